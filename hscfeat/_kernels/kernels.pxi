@@ -1,0 +1,12 @@
+# Every kernel, in one module per tier: Cython's own support code is then built and loaded once.
+include "support.pyx"
+include "matmul.pyx"
+include "resample.pyx"
+include "omp.pyx"
+include "aggregate.pyx"
+include "hog.pyx"
+include "correlate.pyx"
+include "correlate_fft.pyx"
+include "distance_transform.pyx"
+include "windows.pyx"
+include "svm.pyx"

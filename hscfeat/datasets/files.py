@@ -1,0 +1,86 @@
+"""Finding and reading the files of a data set, as different systems save them."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path, PureWindowsPath
+
+from .._archive import PathLike
+
+IMAGE_SUFFIXES = frozenset(
+    (".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+)
+MAX_ANNOTATION_BYTES = 2**30
+
+
+def folded(name: str) -> str:
+    """A name without the letter case and the Unicode form, in which file systems differ."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def existing_folder(path: PathLike) -> Path:
+    if not Path(path).is_dir():
+        raise FileNotFoundError(f"there is no folder {path}")
+    return Path(path)
+
+
+def child(folder: Path, *names: str) -> Path:
+    """The path below `folder`, in whatever letter case it exists."""
+    for name in names:
+        matches = () if (folder / name).exists() or not folder.is_dir() else folder.iterdir()
+        folder = next((p for p in matches if folded(p.name) == folded(name)), folder / name)
+    return folder
+
+
+def list_files(folder: Path, suffixes: Collection[str], *, deep: bool = False) -> list[Path]:
+    """Sorted files with one of the suffixes. Hidden ones, such as macOS's ``._*``, are left out."""
+    return sorted(
+        path
+        for path in folder.glob("**/*" if deep else "*")
+        if path.suffix.lower() in suffixes
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def read_annotation(path: PathLike) -> bytes:
+    if Path(path).stat().st_size > MAX_ANNOTATION_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_ANNOTATION_BYTES} bytes")
+    return Path(path).read_bytes()
+
+
+def read_lines(path: PathLike) -> list[tuple[int, str]]:
+    """The number and stripped text of each line that is not blank."""
+    try:
+        text = read_annotation(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8 ({error})") from error
+    return [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+
+
+class ImageIndex:
+    """Finds the image that an annotation means, despite letter case, suffix and moved folders."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.paths = list(paths)
+        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        for path in self.paths:
+            self._by_stem[folded(path.stem)].append(path)
+
+    def find(self, reference: str) -> Path | None:
+        """The image with that stem whose path ends most like `reference`."""
+        wanted = PureWindowsPath(folded(reference))  # takes both kinds of slash
+        stem = wanted.stem if wanted.suffix in IMAGE_SUFFIXES else wanted.name
+        candidates = self._by_stem.get(stem, [])
+        if len(candidates) < 2:
+            return candidates[0] if candidates else None
+
+        def likeness(path: Path) -> tuple[list[bool], bool, bool]:
+            own = PureWindowsPath(folded(str(path)))
+            folders = [*own.parent.parts[::-1], *[""] * len(wanted.parts)]
+            same = [a == b for a, b in zip(folders, wanted.parent.parts[::-1], strict=False)]
+            return same, own.suffix == wanted.suffix, path.stem in reference
+
+        best, second = sorted(candidates, key=likeness, reverse=True)[:2]
+        if likeness(best) == likeness(second):
+            raise ValueError(f"{reference} could mean {best} or {second}; rename or remove one")
+        return best

@@ -1,0 +1,180 @@
+"""One convex problem: place the positives, then mine negatives until the solver has what it needs.
+
+Each batch of images is scanned against frozen weights and merged in order, so the result does not
+depend on the number of workers.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from .._parallel import parallel_map, progress, thread_map
+from ..datasets import boxes as box_ops
+from ..datasets.images import read_planes
+from ..datasets.records import AnnotatedImage
+from ..features.cache import PyramidCache
+from .corpus import Corpus
+from .encoding import Encoding
+from .mining import Scene, mine
+from .model import Detector
+from .positives import Guide, Positive
+from .settings import Settings
+from .solver import Examples, LinearSvm
+from .student import Student
+
+logger = logging.getLogger(__name__)
+
+_MINING_INTERVAL = 3
+_MINING_GAP, FINAL_GAP = 0.05, 0.01
+_MAX_BATCH = 32
+_NEGATIVES_PER_IMAGE = 120
+_SMALL_POOL = 150
+
+
+def _place_positives(
+    encoding: Encoding, job: tuple[AnnotatedImage, list[tuple[Detector, Guide, Positive]]]
+) -> list[tuple[str, Positive, int, Examples, np.ndarray]]:
+    """The example of each positive in one image, and its row for box prediction."""
+    image, requests = job
+    views = {False: read_planes(image.read(), color=True)}
+    placed = []
+    for student, guide, positive in requests:
+        box = box_ops.clip(image.boxes[positive.index], views[False].shape[1:])
+        if positive.mirrored:
+            if True not in views:
+                views[True] = np.ascontiguousarray(views[False][..., ::-1])
+            box = box_ops.mirror(box, views[True].shape[2])
+        if (found := guide.place(student, views[positive.mirrored], box, positive)) is None:
+            continue
+        example = encoding.examples(found.level, found.windows, positive=True)
+        example.sources[:] = positive.source
+        example.windows[:] = -1 - (positive.source << 32) - 2 * positive.index - positive.mirrored
+        window = box_ops.clip(found.windows.boxes(), found.image_shape)
+        shifts = (found.box - window) / np.tile(box_ops.sizes(window), 2)
+        row = np.hstack([found.windows.regression_inputs(window), shifts])
+        placed.append((student.label, positive, found.component, example, row))
+    return placed
+
+
+def _box_regression(rows: list[np.ndarray]) -> np.ndarray | None:
+    if not rows:
+        return None
+    inputs, shifts = np.split(np.concatenate(rows), [-4], axis=1)
+    centre = np.append(inputs[:, :-1].mean(axis=0), 0)
+    inputs = inputs - centre
+    weights = np.linalg.solve(inputs.T @ inputs + 0.1 * np.eye(len(centre)), inputs.T @ shifts)
+    weights[-1] -= centre @ weights
+    return weights
+
+
+@dataclass(eq=False)
+class Fit:
+    """Fits the detectors of several classes, which share a feature, in one pass over the images."""
+
+    corpus: Corpus
+    students: Sequence[Student]
+    settings: Settings
+    cache: PyramidCache | None
+    n_jobs: int | None
+
+    def __post_init__(self) -> None:
+        self.encoding = self.corpus.encoding(self.students[0].detector.features, self.n_jobs)
+
+    def place_positives(self) -> None:
+        requests = defaultdict(list)
+        for student in self.students:
+            for box in student.boxes:
+                for mirrored in (False, True)[: 1 + self.settings.mirror]:
+                    positive = replace(box, mirrored=mirrored)
+                    requests[box.source].append((student.detector, student.guide, positive))
+        jobs = [(self.corpus.images[source], each) for source, each in requests.items()]
+        examples, rows, used = defaultdict(list), defaultdict(list), defaultdict(set)
+        place = partial(_place_positives, self.encoding)
+        for placed in parallel_map(place, jobs, self.n_jobs, "Positives"):
+            for label, positive, c, example, row in placed:
+                examples[label, c].append(example)
+                rows[label, c].append(row)
+                used[label].add((positive.source, positive.index))
+        for student in self.students:
+            if not used[student.label]:
+                raise ValueError(
+                    f"no window of the model overlaps a {student.label!r} box; "
+                    f"if the objects are small, raise zoom"
+                )
+            keys = [(student.label, c) for c in range(len(student.detector.components))]
+            logger.info("%s: positives %s", student.label, [len(rows[key]) for key in keys])
+            student.set_positives([examples[key] for key in keys], self.settings.cache_bytes)
+            student.regressions = [_box_regression(rows[key]) for key in keys]
+            student.placed = used[student.label]
+        self.optimize(_MINING_GAP, 0, exact=False)
+
+    def mine_negatives(
+        self, max_images: int | None, offset: int, mined: int, save: Callable[[int], None]
+    ) -> None:
+        """Go on from `mined` images. A short stage starts `offset` images into the pool."""
+        views = [(source, False) for source in self.corpus.pool if self._miners(source)]
+        if not views:
+            raise ValueError("every negative image holds the object; allow mine_around_boxes")
+        if self.settings.mirror and len(views) < _SMALL_POOL:
+            views += [(source, True) for source, _ in views]
+        # The first images meet a poor model, so they are seen again; a small pool is, many times.
+        passes = self.settings.passes or np.clip(_SMALL_POOL / len(views), 1.1, 8)
+        total = int(np.ceil(passes * len(views)))
+        total = total if max_images is None else min(total, max_images)
+        most = max(len(student.solvers) for student in self.students)
+        limit = _NEGATIVES_PER_IMAGE * max(_MAX_BATCH // len(views), 1) // int(np.sqrt(most))
+        with progress(None, "Mining", total) as bar:
+            bar.update(mined)
+            while mined < total:
+                size = min(max(mined // 2, 2), _MAX_BATCH, len(views), total - mined)
+                batch = [views[(offset + mined + i) % len(views)] for i in range(size)]
+                self._mine_batch(batch, limit)
+                mined += size
+                self.optimize(_MINING_GAP, mined, exact=False)
+                bar.update(size)
+                save(mined)
+        self.optimize(FINAL_GAP, mined + 1)
+
+    def _miners(self, source: int) -> list[Student]:
+        labels = () if self.settings.mine_around_boxes else self.corpus.images[source].labels
+        return [student for student in self.students if student.label not in labels]
+
+    def _mine_batch(self, batch: list[tuple[int, bool]], limit: int) -> None:
+        frozen = {s.label: replace(s.detector, interval=_MINING_INTERVAL) for s in self.students}
+        placed = {student.label: student.placed for student in self.students}
+        scenes = []
+        for source, mirrored in batch:
+            image = self.corpus.images[source]
+            doubtful = [(source, i) not in placed.get(own, ()) for i, own in enumerate(image.labels)]
+            detectors = [frozen[student.label] for student in self._miners(source)]
+            scenes.append(Scene(source, image, mirrored, detectors, np.array(doubtful, bool)))
+        found = defaultdict(list)
+        scan = partial(mine, encoding=self.encoding, limit=limit, cache=self.cache)
+        for hardest in parallel_map(scan, scenes, self.n_jobs):
+            for key, examples in hardest.items():
+                found[key].append(examples)
+        for student in self.students:
+            for c, solver in enumerate(student.solvers):
+                solver.prune()
+                if pieces := found.pop((student.label, c), None):
+                    solver.add(Examples.join(pieces))
+
+    def solve(self, solvers: Sequence[LinearSvm], gap: float, seed: int, exact: bool = True) -> None:
+        seeds = self.settings.random_state, seed
+        thread_map(lambda solver: solver.optimize(gap, seeds, exact=exact), solvers, self.n_jobs)
+
+    def optimize(self, gap: float, seed: int, *, exact: bool = True) -> None:
+        self.solve([each for s in self.students for each in s.solvers], gap, seed, exact)
+        for student in self.students:
+            student.detector = student.decoded(self.encoding, student.solvers)
+            logger.debug(
+                "%s after %d images: %d examples, %d support vectors",
+                student.label,
+                seed,
+                sum(solver.live.sum() for solver in student.solvers),
+                sum(np.count_nonzero(solver.alphas) for solver in student.solvers),
+            )

@@ -1,0 +1,202 @@
+"""Running detectors over whole images."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn
+
+import numpy as np
+
+from .. import _archive, _checks
+from .._parallel import count_workers, parallel_map, thread_map
+from ..datasets import boxes as box_ops
+from ..datasets.images import ImageLike, read_planes
+from ..datasets.records import AnnotatedImage, Detections, as_annotated
+from ..features.cache import PyramidCache
+from ..features.pyramid import Pyramid
+from .component import Windows
+from .scoring import LevelScores, Shortlist, best_first
+
+if TYPE_CHECKING:
+    from .model import Detector
+
+_PIXELS_WORTH_THREADS = 100_000
+
+
+def score_pyramids(
+    detectors: Sequence["Detector"],
+    planes: np.ndarray,
+    visit: Callable[[int, LevelScores], None],
+    cache: PyramidCache | None = None,
+    steps: slice = slice(None),
+) -> None:
+    """Show `visit` each level's scores for each detector, by its index. Equal pyramids are shared."""
+    groups: dict[Pyramid, list[int]] = defaultdict(list)
+    height, width = planes.shape[1:]
+    for d, detector in enumerate(detectors):
+        if detector.fits(height, width):
+            groups[replace(detector.pyramid, parts=False)].append(d)
+    key = _archive.fingerprint({"planes": planes}) if cache else ""
+    for pyramid, members in groups.items():
+        pyramid = replace(pyramid, parts=any(detectors[d].n_parts for d in members))
+        scorers = [detectors[d].scorer for d in members]
+
+        def wanted(stride: float, scorers: Sequence = scorers) -> bool:
+            return any(s.fits(height / stride + 0.5, width / stride + 0.5) for s in scorers)
+
+        for step in range(pyramid.interval)[steps]:
+            for level in (
+                cache.octaves(pyramid, planes, step, key)
+                if cache
+                else pyramid.octaves(planes, step, wanted)
+            ):
+                for d, scorer in zip(members, scorers, strict=True):
+                    visit(d, scorer.score(level))
+
+
+@dataclass(frozen=True)
+class Search:
+    """The settings of `Detector.detect` that a batch shares."""
+
+    threshold: float | None = None
+    overlap: float = 0.5
+    max_candidates: int | None = None
+    cache: PyramidCache | None = None
+
+    def __post_init__(self) -> None:
+        _checks.number("overlap", self.overlap, 0, 1)
+        if self.threshold is not None:
+            _checks.number("threshold", self.threshold)
+        if self.max_candidates is not None:
+            _checks.integer("max_candidates", self.max_candidates)
+
+    def run(
+        self, detectors: Sequence["Detector"], image: AnnotatedImage | ImageLike, n_jobs: int | None
+    ) -> list[Detections]:
+        color = any(detector.features.color for detector in detectors)
+        planes = read_planes(image.read() if isinstance(image, AnnotatedImage) else image, color)
+        pixels = planes[0].size * max(detector.zoom for detector in detectors) ** 2
+        n_threads = count_workers(n_jobs) if pixels > _PIXELS_WORTH_THREADS else 1
+        # A search without a threshold is for curves, which a few thousand windows complete.
+        limit = self.max_candidates
+        if limit is None and self.threshold == -np.inf:
+            limit = max(2000, int(pixels / 100))
+        shares = [slice(first, None, n_threads) for first in range(n_threads)]
+        scanned = thread_map(partial(self._scan, detectors, planes, limit), shares, n_threads)
+        return [
+            self._finish(detector, [w for share in scanned for w in share[d]], planes, limit)
+            for d, detector in enumerate(detectors)
+        ]
+
+    def _scan(
+        self, detectors: Sequence["Detector"], planes: np.ndarray, limit: int | None, steps: slice
+    ) -> list[list[tuple[int, int, Windows]]]:
+        found: list[list[tuple[int, int, Windows]]] = [[] for _ in detectors]
+        shortlists = [
+            Shortlist(detector.threshold if self.threshold is None else self.threshold, limit)
+            for detector in detectors
+        ]
+
+        def collect(d: int, scored: LevelScores) -> None:
+            for c, scores in scored.maps.items():
+                positions = shortlists[d].above_floor(scores)
+                if len(positions):
+                    positions = positions[shortlists[d].admit(scores.ravel()[positions])]
+                    found[d].append((c, scored.level.index, scored.windows(c, positions)))
+
+        score_pyramids(detectors, planes, collect, self.cache, steps)
+        return found
+
+    def _finish(
+        self,
+        detector: "Detector",
+        found: list[tuple[int, int, Windows]],
+        planes: np.ndarray,
+        limit: int | None,
+    ) -> Detections:
+        pieces = defaultdict(list)
+        for c, _, windows in sorted(found, key=lambda entry: entry[:2]):
+            pieces[c].append(windows)
+        if not pieces:
+            return Detections(part_boxes=np.empty((0, detector.n_parts, 4)))
+        joined = [Windows.join(each) for each in pieces.values()]
+        scores = np.concatenate([windows.scores for windows in joined])
+        boxes = np.concatenate([windows.final_boxes(planes.shape[1:]) for windows in joined])
+        kept = best_first(scores, limit)
+        kept = kept[box_ops.areas(boxes[kept]) > 0]
+        if self.overlap < 1:
+            kept = kept[box_ops.suppress(boxes[kept], scores[kept], self.overlap)]
+        components = np.repeat(list(pieces), [len(windows) for windows in joined])
+        part_boxes = np.concatenate([windows.part_boxes() for windows in joined])
+        return Detections(boxes[kept], scores[kept], components[kept], part_boxes[kept])
+
+
+class FailedImage(dict[str, Detections]):
+    """Stands for an image that could not be read. It is empty, and looking into it raises.
+
+    Attributes
+    ----------
+    error : Exception
+    """
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise self.error
+
+
+def _detect_named(
+    search: Search, detectors: Mapping[str, "Detector"], image: AnnotatedImage | ImageLike
+) -> dict[str, Detections]:
+    try:
+        pixels = as_annotated(image).read()
+    except (OSError, ValueError) as error:
+        return FailedImage(error)
+    return dict(zip(detectors, search.run(list(detectors.values()), pixels, 1), strict=True))
+
+
+def detect_many(
+    detectors: Mapping[str, "Detector"],
+    images: Iterable[AnnotatedImage | ImageLike],
+    *,
+    threshold: float | None = None,
+    min_size: float | None = None,
+    overlap: float = 0.5,
+    max_candidates: int | None = None,
+    cache: PyramidCache | None = None,
+    n_jobs: int | None = None,
+) -> Iterator[dict[str, Detections]]:
+    """Run several detectors on many images. Detectors with equal features share one pyramid.
+
+    Parameters
+    ----------
+    detectors : mapping from name to Detector
+    images : iterable of AnnotatedImage, paths or arrays
+    threshold, min_size, overlap, max_candidates, cache
+        As for `Detector.detect`.
+    n_jobs : int, optional
+        Images at a time; by default, one for each usable core.
+
+    Returns
+    -------
+    iterator of dict from name to Detections
+        One for each image, in order. An unreadable image gives a warning and an empty, false
+        `FailedImage`, and the rest go on.
+    """
+    if not isinstance(detectors, Mapping) or not detectors:
+        raise ValueError("detectors must be a dict of one or more, such as {'car': detector}")
+    if isinstance(images, str):
+        raise ValueError(f"images must be a list of images, not the one path {images!r}")
+    search = Search(threshold, overlap, max_candidates, cache)
+    sized = {name: detector.with_min_size(min_size) for name, detector in detectors.items()}
+    results = parallel_map(partial(_detect_named, search, sized), images, n_jobs, "Detecting")
+    return map(_warn_if_failed, results)
+
+
+def _warn_if_failed(result: dict[str, Detections]) -> dict[str, Detections]:
+    if isinstance(result, FailedImage):
+        warnings.warn(f"an image was skipped: {result.error}", RuntimeWarning, stacklevel=2)
+    return result

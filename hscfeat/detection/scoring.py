@@ -1,0 +1,123 @@
+"""Exact inference on one level: the best score of each component at each root position."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _kernels
+from ..features.pyramid import Level
+from .component import Component, Windows
+from .filters import FilterBank
+
+MAX_DISPLACEMENT = 48
+
+
+class Scorer:
+    """The components of a mixture, laid out for the kernels."""
+
+    def __init__(self, components: Sequence[Component], max_displacement: int | None) -> None:
+        self.components = components
+        self.bound = -1 if max_displacement is None else max_displacement
+        self.root_banks = []
+        for shape in dict.fromkeys(component.shape for component in components):
+            members = [c for c, component in enumerate(components) if component.shape == shape]
+            bank = FilterBank(np.stack([components[c].root for c in members]))
+            self.root_banks.append((members, bank))
+        self.n_parts = len(components[0].parts)
+        if self.n_parts:
+            self.part_bank = FilterBank(np.concatenate([c.parts for c in components]), fft=True)
+            springs = np.concatenate([component.deformations for component in components])
+            self.springs = _kernels.padded(springs.T)
+            # All parts share one map, with the padding of the largest root.
+            self.padding = np.max([component.padding for component in components], axis=0)
+            self.anchors = [
+                (c.anchors + 2 * (self.padding - c.padding)).astype(np.int32) for c in components
+            ]
+
+    def fits(self, rows: float, columns: float) -> bool:
+        """Whether a level of this size holds half the height and half the width of some root."""
+        return any(_holds_half(rows, columns, bank) for _, bank in self.root_banks)
+
+    def score(self, level: Level) -> "LevelScores":
+        rows, columns = level.cells.shape[:2]
+        maps = {}
+        for members, bank in self.root_banks:
+            if _holds_half(rows, columns, bank):
+                top, left = self.components[members[0]].padding
+                shape = rows + 2 * top - bank.height + 1, columns + 2 * left - bank.width + 1
+                scores = bank.score(level.cells, (-top, -left), shape)
+                for f, c in enumerate(members):
+                    bias = self.components[c].bias + level.finest * self.components[c].finest_bias
+                    maps[c] = scores[..., f] + np.float32(bias)
+        if not (self.n_parts and maps):
+            return LevelScores(self, level, maps)
+
+        assert level.part_cells is not None
+        bank, (top, left) = self.part_bank, 2 * self.padding
+        shape = 2 * (rows + top) - bank.height + 1, 2 * (columns + left) - bank.width + 1
+        responses = bank.score(level.part_cells, (-top, -left), shape)
+        transformed = np.empty_like(responses)
+        _kernels.distance_transform(
+            responses, self.springs, bank.n_filters, self.bound, transformed
+        )
+        for c, scores in maps.items():
+            _kernels.add_parts(transformed, self.anchors[c], c * self.n_parts, scores)
+        return LevelScores(self, level, maps, (responses, transformed))
+
+
+def _holds_half(rows: float, columns: float, bank: FilterBank) -> bool:
+    return 2 * rows >= bank.height and 2 * columns >= bank.width
+
+
+@dataclass(frozen=True, eq=False)
+class LevelScores:
+    """Score maps by component. Windows are named by their flat position in a map."""
+
+    scorer: Scorer
+    level: Level
+    maps: dict[int, np.ndarray]
+    part_maps: tuple[np.ndarray, np.ndarray] | None = None
+
+    def roots(self, c: int, positions: np.ndarray) -> np.ndarray:
+        places = np.stack(np.divmod(positions, self.maps[c].shape[1]), axis=1)
+        return (places - self.scorer.components[c].padding).astype(np.int32)
+
+    def windows(self, c: int, positions: np.ndarray) -> Windows:
+        """Trace the parts of these windows back."""
+        scorer, roots = self.scorer, self.roots(c, positions)
+        component = scorer.components[c]
+        parts = 2 * roots[:, None] + component.anchors
+        if self.part_maps is not None:
+            parts += 2 * scorer.padding
+            first_filter = c * scorer.n_parts
+            _kernels.place_parts(*self.part_maps, scorer.springs, first_filter, scorer.bound, parts)
+            parts -= 2 * scorer.padding
+        strides = np.full(len(roots), self.level.stride)
+        return Windows(component, self.maps[c].ravel()[positions], strides, roots, parts)
+
+
+class Shortlist:
+    """A rising floor, under which a score can no longer be among the `size` best."""
+
+    def __init__(self, threshold: float, size: int | None) -> None:
+        self.floor, self.size = threshold, size
+        self._best = np.empty(0, np.float32)
+
+    def above_floor(self, scores: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(scores > self.floor)
+
+    def admit(self, scores: np.ndarray) -> np.ndarray:
+        """The indices of those scores that are among the best so far."""
+        if self.size is None or not len(scores):
+            return np.arange(len(scores))
+        self._best = np.concatenate([self._best, scores])
+        if len(self._best) >= self.size:
+            self._best = np.partition(self._best, -self.size)[-self.size :]
+            self.floor = float(self._best[0])
+        kept = np.flatnonzero(scores >= self.floor)
+        return kept if len(kept) <= self.size else best_first(scores, self.size)
+
+
+def best_first(scores: np.ndarray, n: int | None) -> np.ndarray:
+    return np.argsort(-scores, kind="stable")[:n]

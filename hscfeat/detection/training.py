@@ -1,0 +1,207 @@
+"""Training detectors from boxes."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any, TypeAlias
+
+from .. import _archive
+from .._archive import PathLike
+from ..datasets.images import ImageLike
+from ..datasets.records import AnnotatedImage, Detections, count_labels, require_label
+from ..features import HSC, Extractor, Pyramid, PyramidCache
+from .checkpoint import Checkpoint
+from .corpus import Corpus
+from .enrolment import Enrolment
+from .fitting import Fit
+from .holdout import conclude
+from .model import Detector
+from .recipe import plan, with_defaults
+from .settings import Settings
+from .student import Student
+
+logger = logging.getLogger(__name__)
+
+Supervision: TypeAlias = Detector | Sequence[Detections]
+
+
+def train_detector(
+    images: Iterable[AnnotatedImage],
+    label: str | None = None,
+    features: Extractor | None = None,
+    *,
+    latent_from: Supervision | None = None,
+    **options: Any,
+) -> Detector:
+    """Train a detector for one label. Every setting has a default fitted to the data.
+
+    Parameters
+    ----------
+    images : iterable of AnnotatedImage
+        Every object of the label should have a box. Images without one serve as background.
+    label : str, optional
+        May be left out if the data have only one.
+    features : Extractor, optional
+        By default ``HSC()``.
+    latent_from : Detector or sequence of Detections, optional
+        Supervised training: components, roots and parts are placed where this detector finds them
+        on each box, or as given for each image. Only the weights are learned.
+    n_components : int, optional
+        Groups of boxes by aspect, each with its own root; twice as many with `left_right`.
+    n_parts : int, optional
+        Deformable parts for each root. With `latent_from`, 0 takes the roots alone.
+    C : float, optional
+        The SVM's cost of a slack, for cells scaled to unit variance.
+    root_shape : (rows, columns), optional
+        In cells, with the context.
+    context : float, optional
+        Cells that the root sees on each side of the box.
+    zoom : float, optional
+        The scale at which images are first scanned; above 1 for small objects.
+    mirror : bool, default True
+        Learn from mirror images too. Turn it off for text, signs and the like.
+    left_right : bool, optional
+        Learn objects that face left apart from those that face right.
+    relabel : bool, optional
+        Let the model shift each positive to where it fits best. Crops stay fixed by default.
+    negatives : iterable of AnnotatedImage, paths or arrays, optional
+        Mine these images for negatives, instead of `images`.
+    mine_around_boxes : bool, default True
+        Take negatives from images that hold the object too, away from its boxes.
+    max_displacement : int or None, default 4
+        Cells that a part may move.
+    part_channels : int or None, default 100
+        A part model projects longer features to so many channels: with the bundled basis for the
+        default HSC, and otherwise with that of root filters trained first. None keeps them whole.
+    box_prediction : bool, default False
+        Predict each box from where its parts lie.
+    passes : float, optional
+        Passes over the negatives: by default 1.1, and more for few images.
+    validate : bool, default True
+        Hold out images to choose the threshold and to fill the report.
+    cache_bytes : int, default 2**30
+        The bound on the examples that the solver keeps, for each label.
+    cache : PyramidCache, optional
+    checkpoint : path, optional
+        Progress is kept in this file, and the same call resumes from it.
+    random_state : int, default 0
+    n_jobs : int, optional
+        By default, every usable core. It does not change the result.
+
+    Returns
+    -------
+    Detector
+        Print its ``report`` to see how well it works.
+    """
+    images = _as_list(images)
+    if label is None:
+        if len(labels := sorted(count_labels(images))) != 1:
+            raise ValueError(f"name the label to train; the data have {labels or 'no boxes'}")
+        label = labels[0]
+    teachers = None if latent_from is None else {label: latent_from}
+    return train_detectors(images, [label], features, latent_from=teachers, **options)[label]
+
+
+def train_detectors(
+    images: Iterable[AnnotatedImage],
+    labels: Sequence[str] | None = None,
+    features: Extractor | None = None,
+    *,
+    latent_from: Mapping[str, Supervision] | None = None,
+    negatives: Iterable[AnnotatedImage | ImageLike] | None = None,
+    cache: PyramidCache | None = None,
+    checkpoint: PathLike | None = None,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> dict[str, Detector]:
+    """Train detectors for several labels in one pass, with one pyramid for each image.
+
+    Parameters
+    ----------
+    images : iterable of AnnotatedImage
+    labels : sequence of str, optional
+        By default, all in the data.
+    features : Extractor, optional
+    latent_from : mapping from label to Detector or sequence of Detections, optional
+    negatives, cache, checkpoint, n_jobs, **options
+        As for `train_detector`.
+
+    Returns
+    -------
+    dict from label to Detector
+    """
+    began, settings, images = time.monotonic(), Settings(**options), _as_list(images)
+    features = HSC() if features is None else features
+    Pyramid(features, parts=bool(settings.n_parts))  # refuses what cannot be scanned
+    if labels is None:
+        labels = sorted(count_labels(images))
+    labels = [labels] if isinstance(labels, str) else list(dict.fromkeys(labels))
+    if not labels:
+        raise ValueError("there is no label to train")
+    for label in labels:
+        require_label(images, label)
+        if latent_from is not None and label not in latent_from:
+            raise ValueError(f"latent_from has no entry for {label!r}")
+
+    corpus = Corpus.read(images, negatives, settings.random_state, n_jobs)
+    supervised = latent_from is not None
+    own = {label: with_defaults(settings, corpus, label, supervised) for label in labels}
+    students = [
+        _enrol(Enrolment(corpus, label, features, own[label]), latent_from, n_jobs)
+        for label in labels
+    ]
+    # The classes go through the stages together, so the most demanding one sets them.
+    demanding = max(own.values(), key=lambda each: (each.n_parts or 0, bool(each.relabel)))
+    stages = plan(students, features, demanding, supervised)
+    run = [corpus.fingerprint, asdict(settings), [student.get_state() for student in students]]
+    progress = Checkpoint(checkpoint, _archive.fingerprint({"run": run}))
+    first, mined = progress.restore(students, features)
+
+    offset = sum(stage.max_images or 0 for stage in stages[:first])
+    for number, stage in list(enumerate(stages))[first:]:
+        logger.info("stage %d of %d: %s", number + 1, len(stages), stage.name)
+        if mined < 0:
+            stage.prepare(students)
+        fit = Fit(corpus, students, settings, cache, n_jobs)
+        if mined < 0:
+            fit.place_positives()
+        save = partial(progress.save, students, number)
+        fit.mine_negatives(stage.max_images, offset, max(mined, 0), save)
+        mined, offset = -1, offset + (stage.max_images or 0)
+
+    detectors = {}
+    for student in students:
+        detector = conclude(fit, student)
+        assert detector.report is not None
+        report = replace(detector.report, seconds=time.monotonic() - began)
+        logger.info("%s: %s", student.label, report)
+        detectors[student.label] = replace(detector, report=report)
+    return detectors
+
+
+def _as_list(images: Iterable[AnnotatedImage]) -> list[AnnotatedImage]:
+    listed = list(images)
+    for image in listed:
+        if not isinstance(image, AnnotatedImage):
+            raise TypeError(
+                f"images must be AnnotatedImage records, such as a loader of hscfeat.datasets "
+                f"gives, not {type(image).__name__}"
+            )
+    return listed
+
+
+def _enrol(
+    enrolment: Enrolment, latent_from: Mapping[str, Supervision] | None, n_jobs: int | None
+) -> Student:
+    if latent_from is None:
+        return enrolment.from_boxes(n_jobs)
+    source = latent_from[enrolment.label]
+    if isinstance(source, Detector):
+        student = enrolment.from_detector(source)
+    else:
+        student = enrolment.from_placements(source)
+    if (wanted := enrolment.settings.n_parts) and wanted != student.detector.n_parts:
+        raise ValueError(f"n_parts is {wanted}, but latent_from has {student.detector.n_parts}")
+    return student

@@ -1,0 +1,94 @@
+"""Pyramids on disk, at one byte a value."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from .. import _archive, _checks
+from .._archive import PathLike, State
+from .pyramid import Level, Pyramid
+
+_SUFFIX = ".pyramid"
+_LOCK = threading.Lock()
+
+
+def _to_bytes(cells: np.ndarray) -> State:
+    low = cells.min(axis=(0, 1))
+    step = np.maximum((cells.max(axis=(0, 1)) - low) / 255, 1e-12)
+    return {"low": low, "step": step, "bytes": ((cells - (low - step / 2)) / step).astype(np.uint8)}
+
+
+def _from_bytes(state: State) -> np.ndarray:
+    cells = state["bytes"] * state["step"]
+    cells += state["low"]
+    return cells
+
+
+class PyramidCache:
+    """Keeps pyramids in a folder, for later passes and later runs.
+
+    Entries are keyed by the pixels and by all settings, so a changed image or feature is computed
+    anew. Each channel of a level is rounded to 256 steps over its own range, also when it is first
+    computed, so results do not depend on what the folder holds.
+
+    Parameters
+    ----------
+    folder : path
+    max_bytes : int
+        Past this size, the entries unused for longest are deleted. Other files are never touched.
+    """
+
+    def __init__(self, folder: PathLike, max_bytes: int = 10 * 2**30) -> None:
+        self.folder, self.max_bytes = Path(folder), _checks.integer("max_bytes", max_bytes)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._used = self._evict(self.max_bytes)
+
+    def octaves(self, pyramid: Pyramid, planes: np.ndarray, step: int, key: str) -> Iterator[Level]:
+        """Yield what ``pyramid.octaves(planes, step)`` does. `key` is a hash of `planes`."""
+        settings = [step / pyramid.interval, pyramid.zoom, pyramid.parts, pyramid.extra_octave]
+        name = _archive.fingerprint({"of": [key, pyramid.features.fingerprint, *settings]})
+        path = self.folder / f"{name}{_SUFFIX}"
+        try:
+            with _archive.reading(path, np.inf) as state:
+                grids = state["grids"]
+            os.utime(path)
+        except (OSError, ValueError):  # absent, evicted or damaged
+            grids = []
+            for level in pyramid.octaves(planes, step):
+                if level.finest and level.part_cells is not None:
+                    grids.append(_to_bytes(level.part_cells))
+                grids.append(_to_bytes(level.cells))
+            self._store(path, grids)
+        finer = _from_bytes(grids[0]) if grids and pyramid.parts else None
+        for octave, grid in enumerate(grids[pyramid.parts :]):
+            index = step + octave * pyramid.interval
+            stride = pyramid.first_stride * 2 ** (step / pyramid.interval) * 2**octave
+            level = Level(index, stride, octave == 0, _from_bytes(grid))
+            yield replace(level, part_cells=finer)
+            finer = level.cells if pyramid.parts else None
+
+    def _store(self, path: Path, grids: list[State]) -> None:
+        _archive.write(path, {"grids": grids}, compress=False, durable=False)
+        with _LOCK, contextlib.suppress(FileNotFoundError):
+            self._used += path.stat().st_size
+            if self._used > self.max_bytes:
+                self._used = self._evict(self.max_bytes * 9 // 10)  # so that it is seldom needed
+
+    def _evict(self, max_bytes: int) -> int:
+        entries = []
+        for path in self.folder.glob("[0-9a-f]" * 64 + _SUFFIX):
+            with contextlib.suppress(FileNotFoundError):  # another process shares the folder
+                status = path.stat()
+                entries.append((status.st_mtime_ns, status.st_size, path))
+        used = sum(size for _, size, _ in entries)
+        for _, size, path in sorted(entries):
+            if used <= max_bytes:
+                break
+            path.unlink(missing_ok=True)
+            used -= size
+        return used

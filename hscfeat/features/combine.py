@@ -1,0 +1,77 @@
+"""Features made of other features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _checks, _kernels
+from .._archive import State
+from .base import Extractor
+
+
+def as_basis(projection: ArrayLike, n_channels: int) -> np.ndarray:
+    basis = _checks.frozen_array("projection", projection, (None, n_channels))
+    _checks.integer("the number of rows of the projection", len(basis), 1, n_channels)
+    return basis
+
+
+class Stacked(Extractor):
+    """The channels of several features, side by side.
+
+    Parameters
+    ----------
+    extractors : sequence of Extractor
+        All with one cell size.
+    """
+
+    def __init__(self, extractors: Sequence[Extractor]) -> None:
+        self.extractors = tuple(extractors)
+        sizes = {extractor.cell_size for extractor in self.extractors}
+        if len(sizes) != 1:
+            raise ValueError(f"stacked features need one cell size, but have {sorted(sizes)}")
+        self.cell_size = sizes.pop()
+        self.color = any(extractor.color for extractor in self.extractors)
+        self.n_channels, permutations = 0, []
+        for extractor in self.extractors:
+            if extractor.mirror_permutation is not None:
+                permutations.append(self.n_channels + extractor.mirror_permutation)
+            self.n_channels += extractor.n_channels
+        if len(permutations) == len(self.extractors):
+            self.mirror_permutation = np.concatenate(permutations)
+
+    def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
+        grids = [extractor.extract(planes, cell_sizes) for extractor in self.extractors]
+        return [np.concatenate(same_size, axis=-1) for same_size in zip(*grids, strict=True)]
+
+    def get_state(self) -> State:
+        return {"kind": "Stacked", "extractors": [each.get_state() for each in self.extractors]}
+
+
+class Projected(Extractor):
+    """Any feature, with each cell multiplied by a basis. `HSC` has this built in, and faster.
+
+    Parameters
+    ----------
+    extractor : Extractor
+    projection : array-like of shape (n_components, extractor.n_channels)
+    """
+
+    def __init__(self, extractor: Extractor, projection: ArrayLike) -> None:
+        self.extractor, self.projection = extractor, as_basis(projection, extractor.n_channels)
+        self.cell_size, self.color = extractor.cell_size, extractor.color
+        self.n_channels = len(self.projection)
+        self._basis = _kernels.padded(self.projection.T)
+
+    def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
+        grids = [self._empty_cells(planes, size) for size in cell_sizes]
+        for cells, out in zip(self.extractor.extract(planes, cell_sizes), grids, strict=True):
+            _kernels.project(cells, self._basis, out)
+        return grids
+
+    def get_state(self) -> State:
+        return {
+            "kind": "Projected",
+            "extractor": self.extractor.get_state(),
+            "projection": self.projection,
+        }

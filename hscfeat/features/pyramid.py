@@ -1,0 +1,131 @@
+"""Feature pyramids, computed a level at a time."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _checks
+from ..datasets.images import ImageLike, check_size, read_planes, resample
+from .base import Extractor
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The features of an image at one scale. No padding is stored.
+
+    Attributes
+    ----------
+    index : int
+        0 for the finest level, and one more for each step down.
+    stride : float
+        Pixels of the original image on the side of a cell.
+    finest : bool
+        Whether the level lies in the finest octave, whose parts see cells of half the size.
+    cells : ndarray of shape (rows, columns, n_channels)
+    part_cells : ndarray of shape (about 2 * rows, about 2 * columns, n_channels) or None
+    """
+
+    index: int
+    stride: float
+    finest: bool
+    cells: np.ndarray
+    part_cells: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Pyramid:
+    """How to cut an image into levels.
+
+    Parameters
+    ----------
+    features : Extractor
+    interval : int
+        Levels in an octave.
+    zoom : float
+        The scale of the first level.
+    parts : bool
+        Give each level the cells of one octave finer too.
+    extra_octave : bool
+        Start with an octave of cells of half the size.
+    """
+
+    features: Extractor
+    interval: int = 10
+    zoom: float = 1.0
+    parts: bool = False
+    extra_octave: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.features, Extractor):
+            raise TypeError(f"features must be such as HSC() or HOG(), not {self.features!r}")
+        _checks.integer("interval", self.interval, 1, 32)
+        _checks.number("zoom", self.zoom, 2**-10, 16)
+        if self.features.cell_size % (divisor := 2 ** (self.parts + self.extra_octave)):
+            raise ValueError(
+                f"parts use finer cells, so cell_size must be a multiple of {divisor}, "
+                f"not {self.features.cell_size}"
+            )
+
+    @property
+    def first_stride(self) -> float:
+        """Pixels on the side of a cell of the finest level."""
+        return self.features.cell_size / self.zoom / 2**self.extra_octave
+
+    def __call__(self, image: ImageLike) -> list[Level]:
+        """Compute all levels of an image, finest first, down to two cells on the shorter side."""
+        planes = read_planes(image, self.features.color)
+        levels = (level for step in range(self.interval) for level in self.octaves(planes, step))
+        return sorted(levels, key=lambda level: level.index)
+
+    def octaves(
+        self, planes: np.ndarray, step: int, wanted: Callable[[float], bool] = lambda stride: True
+    ) -> Iterator[Level]:
+        """Yield level `step` and those whole octaves below it, each made by halving the last.
+
+        Parameters
+        ----------
+        planes : ndarray of shape (1 or 3, height, width)
+        step : int
+        wanted : callable
+            Takes a level's stride. Features that no wanted level needs are not computed.
+        """
+        cell = self.features.cell_size
+        shrink = 2 ** (step / self.interval) / self.zoom
+        extent = np.array(planes.shape[1:]) / shrink
+        check_size(*extent, f"the image, enlarged {self.zoom:.3g} times,")
+        first = self.first_stride * 2 ** (step / self.interval)
+        n_images = max(int(np.log2(extent.min() / cell / 1.5) + 1), 0)
+        n_levels = n_images + self.extra_octave if n_images else 0
+        octaves = [octave for octave in range(n_levels) if wanted(first * 2**octave)]
+        # Grid g has cells of first * 2**g pixels. The first image yields all up to a full cell.
+        needed = {*octaves, *(octave - 1 for octave in octaves if self.parts)}
+        grids: dict[int, np.ndarray] = {}
+        for image_number in itertools.count():
+            last = image_number + self.extra_octave
+            if not octaves or last > octaves[-1]:
+                return
+            rows, columns = (extent / cell + 0.5).astype(int).tolist()
+            if shrink != 1 or planes.shape[1:] != (rows * cell, columns * cell):
+                planes = resample(planes, (rows * cell, columns * cell), (shrink, shrink))
+            shrink, extent = 2, extent / 2
+            own = sorted(g for g in needed if g == last or (g < last and image_number == 0))
+            if own:
+                sizes = [cell >> (last - g) for g in own]
+                grids.update(zip(own, self._extract(planes, sizes), strict=True))
+            for octave in own:
+                finer = grids.pop(octave - 1, None)
+                if octave in octaves:
+                    index, stride = step + octave * self.interval, first * 2**octave
+                    yield Level(
+                        index, stride, octave == 0, grids[octave], finer if self.parts else None
+                    )
+
+    def _extract(self, planes: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
+        grids = self.features.extract(planes, sizes)
+        for size, cells in zip(sizes, grids, strict=True):
+            expected = (planes.shape[1] // size, planes.shape[2] // size, self.features.n_channels)
+            if cells.shape != expected:
+                raise ValueError(f"{self.features!r} gave cells of {cells.shape}, not {expected}")
+        return [np.ascontiguousarray(cells, np.float32) for cells in grids]

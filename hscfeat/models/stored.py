@@ -1,0 +1,44 @@
+"""Models in hscfeat's own format."""
+
+from pathlib import Path
+from typing import Any
+
+from .. import _archive, _checks
+from .._archive import PathLike
+from ..detection import Detector
+from ..features import Extractor, extractor_from_state
+
+
+def load(path: PathLike, *, features: Extractor | None = None) -> Any:
+    """Read what a ``save`` method wrote. No code in the file is ever run.
+
+    Parameters
+    ----------
+    path : path
+    features : Extractor, optional
+        Needed only if the model was trained on your own subclass of `Extractor`.
+
+    Returns
+    -------
+    Detector or Extractor
+    """
+    with _archive.reading(path) as state:
+        if state["kind"] == "Detector":
+            return Detector.from_state(state, features)
+        return extractor_from_state(state, features)
+
+
+def load_pretrained(name: str) -> Detector:
+    """Load a bundled detector.
+
+    Parameters
+    ----------
+    name : str
+        ``"pedestrian"``: upright people, from about 100 pixels high.
+
+    Returns
+    -------
+    Detector
+    """
+    bundled = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.npz"))}
+    return load(bundled[_checks.choice("name", name, *bundled)])
