@@ -40,10 +40,10 @@ def finite_array(
         wanted = ", ".join("n" if length is None else str(length) for length in shape)
         raise ValueError(f"{name} must have shape ({wanted}), not {given.shape}")
     with np.errstate(over="ignore", invalid="ignore"):
-        array = np.require(given, dtype, "CAE")
-    for values in (given,) if array.dtype.kind != "f" else (array,):
-        if values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
-            raise ValueError(f"{name} holds NaN, infinity or values too large for {array.dtype}")
+        array = np.require(given, dtype, ["C", "A", "E"])
+    values = array if array.dtype.kind == "f" else given
+    if values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
+        raise ValueError(f"{name} holds NaN, infinity or values too large for {array.dtype}")
     return array
 
 

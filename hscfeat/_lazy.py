@@ -7,7 +7,7 @@ from typing import Any
 
 
 def exports(package: str, homes: dict[str, str]) -> Callable[[str], Any]:
-    """A module `__getattr__`. `homes` maps each name to the relative module that holds, or is, it."""
+    """A module `__getattr__`. `homes` maps a name to its relative module, or to itself."""
 
     def find(name: str) -> Any:
         if name not in homes:

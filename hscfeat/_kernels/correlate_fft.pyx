@@ -27,8 +27,21 @@ cdef inline void butterfly(vf *re, vf *im) noexcept nogil:
     re[3], im[3] = vf_sub(gap_re, turn_re), vf_sub(gap_im, turn_im)
 
 
-cdef inline float cosine16(int k) noexcept nogil:
-    return cmath.cos(k * cmath.pi / 8)  # folded by the compiler, as k is constant once unrolled
+cdef inline void rotate(vf *re, vf *im, float cosine, float sine) noexcept nogil:
+    """Multiply by cosine - i sine."""
+    re[0], im[0] = (
+        vf_fma(re[0], vf_set(cosine), vf_mul(im[0], vf_set(sine))),
+        vf_fma(im[0], vf_set(cosine), vf_mul(re[0], vf_set(-sine))),
+    )
+
+
+cdef inline void load_butterfly(
+    const float *in_re, const float *in_im, isize stride, vf *re, vf *im
+) noexcept nogil:
+    cdef int k
+    for k in range(4):
+        re[k], im[k] = vf_load(in_re + k * stride), vf_load(in_im + k * stride)
+    butterfly(re, im)
 
 
 cdef inline void fft16(
@@ -36,29 +49,32 @@ cdef inline void fft16(
     float *out_re, float *out_im, isize out_stride,
 ) noexcept nogil:
     """The DFT of 16 vectors, in place or not. Swap the parts on both sides for the inverse."""
-    cdef vf re[4]
-    cdef vf im[4]
-    cdef vf middle_re[4][4]
-    cdef vf middle_im[4][4]
-    cdef vf cosine, sine
+    cdef float near = 0.92387953251, half = 0.70710678119, far = 0.38268343237  # cos(k pi / 8)
+    cdef vf re[4][4]
+    cdef vf im[4][4]
+    cdef vf column_re[4]
+    cdef vf column_im[4]
     cdef int n, k
-    for n in range(4):
-        for k in range(4):
-            re[k] = vf_load(in_re + (4 * k + n) * in_stride)
-            im[k] = vf_load(in_im + (4 * k + n) * in_stride)
-        butterfly(re, im)
-        for k in range(4):
-            if n * k:
-                cosine, sine = vf_set(cosine16(n * k)), vf_set(cosine16(n * k - 4))
-                middle_re[k][n] = vf_fma(re[k], cosine, vf_mul(im[k], sine))
-                middle_im[k][n] = vf_sub(vf_mul(im[k], cosine), vf_mul(re[k], sine))
-            else:
-                middle_re[k][n], middle_im[k][n] = re[k], im[k]
+    load_butterfly(in_re, in_im, 4 * in_stride, re[0], im[0])
+    load_butterfly(in_re + in_stride, in_im + in_stride, 4 * in_stride, re[1], im[1])
+    rotate(&re[1][1], &im[1][1], near, far)
+    rotate(&re[1][2], &im[1][2], half, half)
+    rotate(&re[1][3], &im[1][3], far, near)
+    load_butterfly(in_re + 2 * in_stride, in_im + 2 * in_stride, 4 * in_stride, re[2], im[2])
+    rotate(&re[2][1], &im[2][1], half, half)
+    re[2][2], im[2][2] = im[2][2], vf_sub(vf_set(0), re[2][2])
+    rotate(&re[2][3], &im[2][3], -half, half)
+    load_butterfly(in_re + 3 * in_stride, in_im + 3 * in_stride, 4 * in_stride, re[3], im[3])
+    rotate(&re[3][1], &im[3][1], far, near)
+    rotate(&re[3][2], &im[3][2], -half, half)
+    rotate(&re[3][3], &im[3][3], -near, -far)
     for k in range(4):
-        butterfly(middle_re[k], middle_im[k])
         for n in range(4):
-            vf_store(out_re + (4 * n + k) * out_stride, middle_re[k][n])
-            vf_store(out_im + (4 * n + k) * out_stride, middle_im[k][n])
+            column_re[n], column_im[n] = re[n][k], im[n][k]
+        butterfly(column_re, column_im)
+        for n in range(4):
+            vf_store(out_re + (4 * n + k) * out_stride, column_re[n])
+            vf_store(out_im + (4 * n + k) * out_stride, column_im[n])
 
 
 cdef void fft16_channels(

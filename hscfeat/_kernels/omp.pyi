@@ -1,7 +1,12 @@
 from numpy import ndarray
 
 def omp(
-    signals: ndarray, atoms: ndarray, gram: ndarray, n_atoms: int, chosen: ndarray, coefficients: ndarray
+    signals: ndarray,
+    atoms: ndarray,
+    gram: ndarray,
+    n_atoms: int,
+    chosen: ndarray,
+    coefficients: ndarray,
 ) -> None:
     """Code signals (n, d) into `chosen` and `coefficients` (n, k).
 
@@ -10,7 +15,13 @@ def omp(
     """
 
 def code_pixels(
-    grey: ndarray, atoms: ndarray, gram: ndarray, n_atoms: int, side: int, bins: ndarray, sizes: ndarray
+    grey: ndarray,
+    atoms: ndarray,
+    gram: ndarray,
+    n_atoms: int,
+    side: int,
+    bins: ndarray,
+    sizes: ndarray,
 ) -> None:
     """Code the patch around each pixel into votes (k, h, w). Columns of `atoms` sum to zero.
 

@@ -1,7 +1,7 @@
 """Batch orthogonal matching pursuit (Rubinstein, Zibulevsky and Elad, 2008).
 
 With c the correlations of all atoms with the residual and G the Gram matrix, step k takes
-j = argmax |c| and extends the Cholesky factor of the chosen atoms by one column, kept for all atoms:
+j = argmax |c| and extends the Cholesky factor of the chosen atoms by a column, kept for all atoms:
 
     u_k = (G[j] - sum_{i<k} u_i[j] u_i) / sqrt(1 - sum_{i<k} u_i[j]^2),   z_k = c[j] / u_k[j]
 

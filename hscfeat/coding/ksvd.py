@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
@@ -79,14 +79,19 @@ class KSVD(TransformerMixin, BaseEstimator):
         n_rounds = _checks.integer("max_iter", self.max_iter)
         with threadpool_limits(1):  # the products are too small to share
             for round_ in progress(range(n_rounds), "K-SVD"):
-                residuals, used = _update_atoms(signals, atoms, sparsity)
+                residuals, explained = _update_atoms(signals, atoms, sparsity)
                 misfits = np.einsum("ij,ij->i", residuals, residuals)
                 errors.append(float(misfits.sum(dtype=np.float64)) / energy)
                 repeated = (np.abs(np.tril(atoms @ atoms.T, -1)) > _DUPLICATE).any(axis=1)
-                reseeded = False
-                if (spare := repeated | ~used).any() and round_ < n_rounds - 1:
+                # An atom that explains less than it would of one misfit signal is better moved.
+                spare, reseeded = repeated | (explained <= misfits.max()), False
+                if spare.any() and round_ < n_rounds - 1:
                     reseeded = _reseed(atoms, spare, signals[np.argsort(-misfits)])
-                if not reseeded and round_ and abs(errors[-2] - errors[-1]) <= self.tol * errors[-1]:
+                if (
+                    not reseeded
+                    and round_
+                    and abs(errors[-2] - errors[-1]) <= self.tol * errors[-1]
+                ):
                     break
         if (found := int(atoms.any(axis=1).sum())) < len(atoms):
             warnings.warn(
@@ -109,23 +114,29 @@ class KSVD(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return np.asarray(X @ self.components_)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
 
 def _update_atoms(
     signals: np.ndarray, atoms: np.ndarray, sparsity: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One round, in place. Returns the residuals, and which atoms are in use."""
+    """One round, in place. Returns the residuals, and the energy that each atom explains."""
     codes = sparse_codes(*pursue(signals, atoms, sparsity), len(atoms))
     residuals = signals - codes @ atoms
     by_atom, n_features = codes.tocsc(), atoms.shape[1]
-    used = np.diff(by_atom.indptr) > 0
-    for j in np.flatnonzero(used):
+    explained = np.zeros(len(atoms))
+    for j in np.flatnonzero(np.diff(by_atom.indptr)):
         entries = slice(by_atom.indptr[j], by_atom.indptr[j + 1])
         users = by_atom.indices[entries]
         target = residuals.take(users, axis=0) + by_atom.data[entries, None] * atoms[j]
         # The first right singular vector of the target is the top eigenvector of its scatter.
-        atoms[j] = ssyevr(target.T @ target, range="I", il=n_features, iu=n_features)[1][:, 0]
+        values, vectors, *_ = ssyevr(target.T @ target, range="I", il=n_features, iu=n_features)
+        explained[j], atoms[j] = values[0], vectors[:, 0]
         residuals[users] = target - (target @ atoms[j])[:, None] * atoms[j]
-    return residuals, used
+    return residuals, explained
 
 
 def _reseed(atoms: np.ndarray, spare: np.ndarray, candidates: np.ndarray) -> bool:

@@ -66,7 +66,11 @@ def sparse_codes(chosen: np.ndarray, coefficients: np.ndarray, n_atoms: int) -> 
 
 
 def batch_omp(
-    signals: ArrayLike, dictionary: ArrayLike, n_nonzero_coefs: int = 1, *, n_jobs: int | None = None
+    signals: ArrayLike,
+    dictionary: ArrayLike,
+    n_nonzero_coefs: int = 1,
+    *,
+    n_jobs: int | None = None,
 ) -> "csr_array":
     """Code each signal with a few atoms, by orthogonal matching pursuit.
 

@@ -17,7 +17,7 @@ class Checkpoint:
     """`run` identifies the data and the settings. Without a path, nothing is kept."""
 
     def __init__(self, path: PathLike | None, run: str) -> None:
-        self.path, self.run = path and Path(path), run
+        self.path, self.run = None if path is None else Path(path), run
         self._due = 0.0
 
     def restore(self, students: Sequence[Student], features: Extractor) -> tuple[int, int]:
@@ -34,7 +34,9 @@ class Checkpoint:
             f"delete it, or name another file"
         )
 
-    def save(self, students: Sequence[Student], stage: int, mined: int, force: bool = False) -> None:
+    def save(
+        self, students: Sequence[Student], stage: int, mined: int, force: bool = False
+    ) -> None:
         if not self.path or not (force or time.monotonic() >= self._due):
             return
         began = time.monotonic()

@@ -59,7 +59,9 @@ class Component:
             _checks.integer("the side of a root", side, 1, MAX_ROOT_SIDE)
             _checks.integer("the side of a part", part_side, min(n, 1), MAX_PART_SIDE)
             _checks.number("margin", margin, -side, side / 2 - 0.01)
-        if (anchors < 0).any() or (anchors > np.multiply(root.shape[:2], 2) - parts.shape[1:3]).any():
+        if (anchors < 0).any() or (
+            anchors > np.multiply(root.shape[:2], 2) - parts.shape[1:3]
+        ).any():
             raise ValueError("every part must be anchored within its root")
         if (deformations[:, ::2] <= 0).any():
             raise ValueError("the deformation weights of dx**2 and dy**2 must be positive")

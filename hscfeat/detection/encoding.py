@@ -41,6 +41,7 @@ class Encoding:
         settings = self.mean, 1 / self.gain
         roots = windows.roots[:, None].copy()
         _kernels.gather_windows(level.cells, roots, *component.shape, *settings, 0, values)
+        values[:, _context_truncations(component)] = 0
         if len(component.parts):
             assert level.part_cells is not None
             _, height, width, _ = component.parts.shape
@@ -50,8 +51,8 @@ class Encoding:
             )
         dy, dx = np.moveaxis(windows.displacements(), -1, 0)
         moves = np.stack([dx * dx, dx, dy * dy, dy], axis=-1).reshape(len(windows), -1)
-        finest = level.finest and len(component.parts) > 0
-        biases = np.tile([_BIAS_FEATURE, _FINEST_FEATURE * finest], (len(windows), 1))
+        finest = level.finest * _finest_feature(component)
+        biases = np.tile([_BIAS_FEATURE, finest], (len(windows), 1))
         return values, np.hstack([biases, -_SPRING_FEATURE * moves])
 
     def examples(self, level: Level, windows: Windows, positive: bool) -> Examples:
@@ -69,9 +70,27 @@ class Encoding:
             root=root.reshape(layout.root.shape),
             parts=parts.reshape(layout.parts.shape),
             bias=tail[0] * _BIAS_FEATURE - on_mean.sum(),
-            finest_bias=tail[1] * _FINEST_FEATURE,
+            finest_bias=tail[1] * _finest_feature(layout),
             deformations=tail[2:].reshape(-1, 4) * _SPRING_FEATURE,
         )
+
+
+def _finest_feature(layout: Component) -> float:
+    """Only parts see anything different in the finest octave."""
+    return _FINEST_FEATURE if len(layout.parts) else 0.0
+
+
+def _context_truncations(layout: Component) -> np.ndarray:
+    """The truncation entries of the root cells around the box, which stay at zero.
+
+    Few positives, and no crop, have their context cut off, so the solver would learn to reject
+    whole objects for standing near the border.
+    """
+    within = [
+        np.abs(np.arange(side) + 0.5 - side / 2) < side / 2 - margin
+        for side, margin in zip(layout.shape, layout.margin, strict=True)
+    ]
+    return (np.flatnonzero(~np.outer(*within)) + 1) * layout.root.shape[2] - 1
 
 
 def count_weights(layout: Component) -> int:

@@ -110,7 +110,10 @@ class Enrolment:
         return list(parallel_map(describe, jobs, n_jobs))
 
     def _student(
-        self, shapes: Sequence[Component], guide: FixedGuide | LatentGuide, zoom: float | None = None
+        self,
+        shapes: Sequence[Component],
+        guide: FixedGuide | LatentGuide,
+        zoom: float | None = None,
     ) -> Student:
         settings, features = self.settings, self.features
         zoom = settings.zoom or zoom or layout.choose_zoom(self.boxes, shapes, features.cell_size)

@@ -28,7 +28,7 @@ from .student import Student
 
 logger = logging.getLogger(__name__)
 
-_MINING_INTERVAL = 3
+_MINING_INTERVAL = 2
 _MINING_GAP, FINAL_GAP = 0.05, 0.01
 _MAX_BATCH = 32
 _NEGATIVES_PER_IMAGE = 120
@@ -149,7 +149,9 @@ class Fit:
         scenes = []
         for source, mirrored in batch:
             image = self.corpus.images[source]
-            doubtful = [(source, i) not in placed.get(own, ()) for i, own in enumerate(image.labels)]
+            doubtful = [
+                (source, i) not in placed.get(own, ()) for i, own in enumerate(image.labels)
+            ]
             detectors = [frozen[student.label] for student in self._miners(source)]
             scenes.append(Scene(source, image, mirrored, detectors, np.array(doubtful, bool)))
         found = defaultdict(list)
@@ -163,7 +165,9 @@ class Fit:
                 if pieces := found.pop((student.label, c), None):
                     solver.add(Examples.join(pieces))
 
-    def solve(self, solvers: Sequence[LinearSvm], gap: float, seed: int, exact: bool = True) -> None:
+    def solve(
+        self, solvers: Sequence[LinearSvm], gap: float, seed: int, exact: bool = True
+    ) -> None:
         seeds = self.settings.random_state, seed
         thread_map(lambda solver: solver.optimize(gap, seeds, exact=exact), solvers, self.n_jobs)
 

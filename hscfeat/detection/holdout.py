@@ -87,7 +87,9 @@ def _suspects(fit: Fit, label: str, found: dict[int, Detections], floor: float) 
         boxes = image.boxes[image.has_label(label)]
         far = is_background(detections.boxes, boxes, np.ones(len(boxes), bool)) & image.complete
         strong = detections[far & (detections.scores > floor)]
-        alarms += [(score, source, box) for score, box in zip(strong.scores, strong.boxes, strict=True)]
+        alarms += [
+            (score, source, box) for score, box in zip(strong.scores, strong.boxes, strict=True)
+        ]
     alarms.sort(key=lambda alarm: -alarm[0])
     return [
         fit.corpus.remark(source, box, f"scores {score:.2f}")

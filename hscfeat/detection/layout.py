@@ -21,7 +21,9 @@ def aspect_groups(boxes: np.ndarray, n_groups: int) -> np.ndarray:
     """Cut boxes into equal groups, from wide to tall."""
     width, height = box_ops.sizes(boxes).T
     groups = np.empty(len(boxes), int)
-    groups[np.argsort(height / width, kind="stable")] = np.arange(len(boxes)) * n_groups // len(boxes)
+    groups[np.argsort(height / width, kind="stable")] = (
+        np.arange(len(boxes)) * n_groups // len(boxes)
+    )
     return groups
 
 
@@ -44,7 +46,9 @@ def blank_root(
         if min(shape) <= 2 * context:
             raise ValueError(f"a root_shape of {shape} leaves no room inside context={context}")
         box = proportions * ((np.array(shape) - 2 * context) / proportions).min()
-    return Component(np.zeros((rows, columns, 1)), margin=tuple((np.array([rows, columns]) - box) / 2))
+    return Component(
+        np.zeros((rows, columns, 1)), margin=tuple((np.array([rows, columns]) - box) / 2)
+    )
 
 
 def choose_zoom(boxes: np.ndarray, roots: Sequence[Component], cell: int) -> float:

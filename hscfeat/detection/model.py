@@ -115,7 +115,8 @@ class Detector:
 
         Parameters
         ----------
-        image : AnnotatedImage, path, PIL.Image.Image or ndarray of shape (height, width[, channels])
+        image : AnnotatedImage, path, PIL.Image.Image or ndarray
+            Of shape (height, width[, channels]).
         threshold : float, optional
             Report scores above this; by default, the detector's own.
         min_size : float, optional
@@ -185,7 +186,7 @@ class Detector:
 
     @classmethod
     def from_state(cls, state: State, features: Extractor | None = None) -> Self:
-        settings = {name: value for name, value in state.items() if name != "kind"} | {
+        settings: State = {name: value for name, value in state.items() if name != "kind"} | {
             "features": extractor_from_state(state["features"], features),
             "components": [Component(**each) for each in state["components"]],
             "report": state["report"] and TrainingReport.from_state(state["report"]),

@@ -140,7 +140,7 @@ class LatentGuide:
                     overlaps = box_ops.box_iou(box_ops.clip(places, (rows, columns)), box[None])
                     allowed = np.where(overlaps[:, 0] >= MIN_POSITIVE_IOU, scores.ravel(), -np.inf)
                     if allowed.max() > (best[0] if best else -np.inf):
-                        windows = scored.windows(c, allowed.argmax(keepdims=True))
+                        windows = scored.windows(c, allowed.argmax(0, keepdims=True))
                         best = allowed.max(), c, level, windows
         if best is None:
             return None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from ..features import HOG, HSC, Extractor, Projected
 from . import layout
@@ -23,16 +24,17 @@ def with_defaults(settings: Settings, corpus: Corpus, label: str, supervised: bo
     crops = not any(corpus.images[positive.source].complete for positive in positives)
     n_boxes = len(positives)
     n_components = settings.n_components or (1 if crops else min(1 + n_boxes // 100, 3))
-    defaults = {
+    defaults: dict[str, Any] = {
         "n_components": n_components,
         "n_parts": None if supervised else 0,
-        "C": 0.001,
+        "C": 0.005,
         "context": 0.0,
         "left_right": settings.mirror and n_components > 1,
         "relabel": not crops,
     }
     return replace(
-        settings, **{name: value for name, value in defaults.items() if getattr(settings, name) is None}
+        settings,
+        **{name: value for name, value in defaults.items() if getattr(settings, name) is None},
     )
 
 

@@ -93,7 +93,9 @@ class TrainingReport:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        settings = state | {k: [Remark(**r) for r in state[k]] for k in ("skipped", "suspects")}
+        settings: State = state | {
+            k: [Remark(**r) for r in state[k]] for k in ("skipped", "suspects")
+        }
         if curve := state["held_out"]:
             scores = _checks.frozen_array("scores", curve["scores"], (None,), np.float64)
             correct = _checks.frozen_array("correct", curve["correct"], scores.shape, bool)

@@ -32,7 +32,7 @@ def score_pyramids(
     cache: PyramidCache | None = None,
     steps: slice = slice(None),
 ) -> None:
-    """Show `visit` each level's scores for each detector, by its index. Equal pyramids are shared."""
+    """Show `visit` each level's scores for each detector, by index. Equal pyramids are shared."""
     groups: dict[Pyramid, list[int]] = defaultdict(list)
     height, width = planes.shape[1:]
     for d, detector in enumerate(detectors):

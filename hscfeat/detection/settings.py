@@ -41,7 +41,7 @@ class Settings:
             ("passes", _checks.number, 1e-3, 100),
         ):
             if getattr(self, name) is not None:
-                check(name, getattr(self, name), low, high)  # type: ignore[operator]
+                check(name, getattr(self, name), low, high)  # type: ignore[arg-type]
         _checks.integer("cache_bytes", self.cache_bytes)
         _checks.integer("random_state", self.random_state, 0)
         if self.root_shape is not None:

@@ -107,8 +107,8 @@ class LinearSvm:
 
     def remove(self, slots: np.ndarray) -> None:
         for slot in slots[self.alphas[slots] > 0]:
-            self.weights -= np.float32(self.alphas[slot] * self.cache.scales[slot]) * (
-                self.cache.rows[slot]
+            self.weights -= (
+                np.float32(self.alphas[slot] * self.cache.scales[slot]) * (self.cache.rows[slot])
             )
         self.tail_sums -= self.alphas[slots] @ self.cache.tails[slots]
         self.alphas[slots], self.live[slots] = 0, False

@@ -183,16 +183,16 @@ class HSC(Extractor):
         return sparse_codes(bins % self.n_atoms, coefficients, self.n_atoms)
 
     def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
-        votes = self._votes(planes)
+        bins, sizes = self._votes(planes)
         settings = self.soft_binning, self.signed, self.power, self._basis
         grids = [self._empty_cells(planes, size) for size in cell_sizes]
         for size, cells in zip(cell_sizes, grids, strict=True):
-            _kernels.hsc_cells(*votes, self.n_atoms, size, *settings, cells)
+            _kernels.hsc_cells(bins, sizes, self.n_atoms, size, *settings, cells)
         return grids
 
     def with_projection(self, projection: ArrayLike | None) -> Self:
         """Make a copy with another `projection`, or with none."""
-        settings = self.get_state() | {"projection": projection}
+        settings: State = self.get_state() | {"projection": projection}
         del settings["kind"]
         return type(self)(**settings)
 

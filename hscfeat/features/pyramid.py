@@ -94,7 +94,7 @@ class Pyramid:
         cell = self.features.cell_size
         shrink = 2 ** (step / self.interval) / self.zoom
         extent = np.array(planes.shape[1:]) / shrink
-        check_size(*extent, f"the image, enlarged {self.zoom:.3g} times,")
+        check_size(extent[0], extent[1], f"the image, enlarged {self.zoom:.3g} times,")
         first = self.first_stride * 2 ** (step / self.interval)
         n_images = max(int(np.log2(extent.min() / cell / 1.5) + 1), 0)
         n_levels = n_images + self.extra_octave if n_images else 0

@@ -37,7 +37,9 @@ class _Grammar:
         return weights
 
     def offset(self, rule: Any) -> float:
-        return float(self.weights(rule.offset)) * (self.model.features.bias if self.has_blocks else 1)
+        return float(self.weights(rule.offset)) * (
+            self.model.features.bias if self.has_blocks else 1
+        )
 
     def member(self, symbol: int) -> tuple[np.ndarray, np.ndarray, float]:
         """The filter that a symbol stands for, its deformation weights, and its offset."""

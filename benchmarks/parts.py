@@ -1,0 +1,38 @@
+"""Part models from pixels to boxes: 6 components of 8 parts, 10 levels an octave."""
+
+from dataclasses import replace
+
+import numpy as np
+from timing import Row, milliseconds, photograph, scaled
+
+import hscfeat as hf
+
+ROOTS = [(7, 11), (7, 11), (9, 9), (9, 9), (11, 6), (11, 6)]
+
+
+def mixture(features, image):
+    """Weights do not change the work, so they are random. About 200 windows pass the threshold."""
+    random, channels = np.random.default_rng(0), features.n_channels + 1
+    components = [
+        hf.Component(
+            root=random.normal(0, 0.01, (*shape, channels)),
+            parts=random.normal(0, 0.01, (8, 6, 6, channels)),
+            anchors=random.integers(0, np.multiply(shape, 2) - 5, (8, 2)),
+            deformations=np.tile([0.01, 0], (8, 2)),
+        )
+        for shape in ROOTS
+    ]
+    detector = hf.Detector(features, components)
+    return replace(detector, threshold=detector.detect(image, -np.inf, overlap=1).scores[200])
+
+
+def rows():
+    image = photograph(500, 333)
+    for name, features, allowed in (
+        ("HOG", hf.HOG(), 75),
+        ("HSC", hf.HSC(projection="bundled"), 220),
+    ):
+        detector = mixture(features, image)
+        (ours,) = milliseconds(lambda d=detector: d.detect(image, n_jobs=1), seconds=3)
+        yardstick = f"{allowed} ms on the reference core"
+        yield Row(f"{name} part model, 500x333", ours, yardstick, scaled(allowed), 1)
