@@ -22,7 +22,7 @@ docs: $(VENV)/installed
 
 $(VENV)/installed: $(SOURCES)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable ".[examples,test,docs]"
+	$(BIN)/python -m pip install --quiet --editable ".[examples,video,test,docs]"
 	touch $@
 
 clean:

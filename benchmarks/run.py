@@ -14,7 +14,7 @@ from timing import gflops
 
 import hscfeat as hf
 
-SUITES = ["features", "parts"]
+SUITES = ["features", "parts", "vnmf"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", default=SUITES, help=", ".join(SUITES))

@@ -51,10 +51,11 @@ class Row:
     yardstick: str
     theirs: float
     target: float | None = None
+    as_good: bool = True
 
     @property
     def missed(self):
-        return self.target is not None and self.theirs / self.ours < self.target
+        return not self.as_good or self.theirs / self.ours < (self.target or 0)
 
     def __str__(self):
         target = "" if self.target is None else f"target {self.target:g}x"

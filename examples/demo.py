@@ -36,7 +36,7 @@ faces = [
 ]
 
 hsc = hf.HSC.learn(backgrounds, n_atoms=100, patch_size=5, random_state=0)
-detector = hf.train_detector(faces, "face", hsc, negatives=backgrounds, root_shape=(6, 6), zoom=1)
+detector = hf.train_detector(faces, "face", hsc, negatives=backgrounds, root_shape=(6, 6))
 print(detector.report)
 
 photographs = {

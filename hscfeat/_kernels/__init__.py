@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from .resample import split_rgb as split_rgb
     from .svm import quantize as quantize
     from .svm import svm_sweep as svm_sweep
+    from .vnmf import correlate_patterns as correlate_patterns
+    from .vnmf import multiplicative_steps as multiplicative_steps
+    from .vnmf import reconstruct as reconstruct
+    from .vnmf import sum_patches as sum_patches
+    from .vnmf_descent import coordinate_descent as coordinate_descent
     from .windows import gather_windows as gather_windows
     from .windows import suppress as suppress
 else:

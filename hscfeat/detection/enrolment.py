@@ -8,7 +8,7 @@ import numpy as np
 
 from .._parallel import parallel_map
 from ..datasets import boxes as box_ops
-from ..datasets.images import read_planes
+from ..datasets.images import MAX_PIXELS, check_size, read_planes
 from ..datasets.records import Detections
 from ..features import HOG, Extractor
 from . import layout
@@ -116,7 +116,10 @@ class Enrolment:
         zoom: float | None = None,
     ) -> Student:
         settings, features = self.settings, self.features
-        zoom = settings.zoom or zoom or layout.choose_zoom(self.boxes, shapes, features.cell_size)
+        fitting = layout.choose_zoom(self.boxes, shapes, features.cell_size)
+        height, width = max(self.corpus.shapes, key=np.prod)
+        zoom = settings.zoom or zoom or min(fitting, 0.99 * (MAX_PIXELS / height / width) ** 0.5)
+        check_size(height * zoom, width * zoom, f"the largest image, at zoom={zoom:g},")
         parts = settings.n_parts != 0
         detector = Detector(
             features,

@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from .._parallel import parallel_map
+from ..datasets import boxes as box_ops
 from ..datasets.matching import PrecisionRecall
 from ..datasets.records import AnnotatedImage, Detections
+from ..features.cache import PyramidCache
 from .fitting import FINAL_GAP, Fit
 from .mining import is_background
 from .model import Detector
 from .report import Remark, TrainingReport
-from .scanning import detect_many
 from .student import Student
 
 _N_FOLDS = 5
@@ -56,20 +59,25 @@ def _folds(fit: Fit, student: Student) -> list[tuple[list[int], list[int]]]:
 
 
 def _scan_held_out(fit: Fit, student: Student) -> dict[int, Detections]:
-    found = {}
+    found: dict[int, Detections] = {}
     for left_out, scanned in _folds(fit, student):
         solvers = [solver.without(np.array(left_out)) for solver in student.solvers]
         fit.solve(solvers, 2 * FINAL_GAP, 0)
         detector = student.decoded(fit.encoding, solvers)
-        results = detect_many(
-            {"": student.finished(detector, fit.settings.box_prediction)},
-            [fit.corpus.images[source] for source in scanned],
-            threshold=-np.inf,
-            cache=fit.cache,
-            n_jobs=fit.n_jobs,
+        scan = partial(_scan, student.finished(detector, fit.settings.box_prediction), fit.cache)
+        results = parallel_map(
+            scan, [fit.corpus.images[s] for s in scanned], fit.n_jobs, "Checking"
         )
-        found.update({s: result[""] for s, result in zip(scanned, results, strict=True)})
+        found.update(zip(scanned, results, strict=True))
     return found
+
+
+def _scan(detector: Detector, cache: PyramidCache | None, image: AnnotatedImage) -> Detections:
+    min_size = None
+    if not image.complete and len(image.boxes):  # a crop's size says nothing about the scenes'
+        smallest = max(box_ops.sizes(image.boxes).min(), detector.min_size * detector.zoom / 8)
+        min_size = min(smallest, detector.min_size)
+    return detector.detect(image, -np.inf, min_size, cache=cache, n_jobs=1)
 
 
 def _training_curve(student: Student) -> PrecisionRecall:

@@ -31,6 +31,7 @@ def with_defaults(settings: Settings, corpus: Corpus, label: str, supervised: bo
         "context": 0.0,
         "left_right": settings.mirror and n_components > 1,
         "relabel": not crops,
+        "zoom": 1.0 if crops else None,
     }
     return replace(
         settings,

@@ -1,6 +1,19 @@
 """Matplotlib figures. Each function draws on the axes it is given, or makes its own figure."""
 
+from .actions import activations, confusion, patterns, reconstruction, windows
 from .detection import detections, model, precision_recall, responses
 from .features import cells, dictionary
 
-__all__ = ["cells", "detections", "dictionary", "model", "precision_recall", "responses"]
+__all__ = [
+    "activations",
+    "cells",
+    "confusion",
+    "detections",
+    "dictionary",
+    "model",
+    "patterns",
+    "precision_recall",
+    "reconstruction",
+    "responses",
+    "windows",
+]

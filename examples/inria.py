@@ -1,0 +1,64 @@
+"""Train root-only pedestrian detectors on INRIA, and print their AP: the HSC paper's table 1.
+
+python examples/inria.py INRIA_FOLDER [--models hog hsc5 hsc7] [--output FOLDER]
+
+The hsc7 model that --output saves is the bundled "pedestrian".
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import hscfeat as hf
+
+# Patch size, atoms, and the paper's AP.
+MODELS = {
+    "hog": (0, 0, 80.2),
+    "hsc3": (3, 100, 80.7),
+    "hsc5": (5, 150, 84.0),
+    "hsc7": (7, 300, 84.9),
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("inria")
+parser.add_argument("--models", nargs="+", choices=MODELS, default=["hog", "hsc5", "hsc7"])
+parser.add_argument("--output", type=Path, help="a folder for the models and their curves")
+args = parser.parse_args()
+
+train, test = (hf.datasets.load_inria(args.inria, split) for split in ("train", "test"))
+crops = not train[0].complete  # these come with their mirror images
+if args.output:
+    args.output.mkdir(parents=True, exist_ok=True)
+print(f"{len(train)} training and {len(test)} test images, on the {hf.simd_tier()} kernels")
+
+curves = {}
+for name in args.models:
+    patch_size, n_atoms, published = MODELS[name]
+    began = time.perf_counter()
+    features = hf.HSC.learn(train, n_atoms, patch_size, random_state=0) if n_atoms else hf.HOG()
+    learned = time.perf_counter()
+    detector = hf.train_detector(
+        train,
+        "person",
+        features,
+        n_components=1,
+        n_parts=0,
+        root_shape=(15, 7),
+        context=1.25,
+        zoom=1,
+        C=0.006,
+        mirror=not crops,
+    )
+    trained = time.perf_counter()
+    if args.output:
+        detector.save(args.output / f"{name}.npz")
+    curves[name] = result = hf.evaluation.evaluate_detector(detector, test)
+    precision, recall, _ = result.at(detector.threshold)
+    print(
+        f"{name}: 11-point AP {100 * result.ap_voc2007:.1f} (paper {published}), "
+        f"area AP {100 * result.ap_area:.1f}; precision {precision:.2f} and recall {recall:.2f} "
+        f"at its threshold; dictionary {learned - began:.0f} s, training {trained - learned:.0f} s",
+        flush=True,
+    )
+if args.output:
+    hf.plot.precision_recall(curves).figure.savefig(args.output / "precision_recall.png")
