@@ -2,7 +2,8 @@
 
 python examples/train_detector.py FOLDER [CLASS ...] [--output detectors]
 
-FOLDER holds images with VOC XML files. A stopped run resumes when started again.
+FOLDER holds images with VOC XML, COCO JSON, YOLO text or imglab XML. A stopped run resumes when
+started again.
 """
 
 import argparse
@@ -14,13 +15,13 @@ import hscfeat as hf
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder")
 parser.add_argument("classes", nargs="*", help="by default, all")
-parser.add_argument("--split", help="a list in ImageSets/Main; by default, every image")
+parser.add_argument("--background", help="a folder of images without the objects")
 parser.add_argument("--components", type=int)
 parser.add_argument("--parts", type=int)
 parser.add_argument("--output", type=Path, default="detectors")
 args = parser.parse_args()
 
-images = hf.datasets.load_voc(args.folder, args.split)
+images = hf.datasets.load_folder(args.folder, args.background)
 print(images.summary())
 args.output.mkdir(parents=True, exist_ok=True)
 checkpoint = args.output / "training.checkpoint"

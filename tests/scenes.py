@@ -56,3 +56,19 @@ def ap(detector, images):
 def assert_same_detections(first, second):
     for name in ("boxes", "scores", "components", "part_boxes"):
         np.testing.assert_array_equal(getattr(first, name), getattr(second, name))
+
+
+def exercise(model, image):
+    """Numbers that depend on every part of a stored model."""
+    if isinstance(model, hf.Detector):
+        found = model.detect(image, -np.inf)[:3]
+        default = len(model.detect(image))
+        held_out = model.report.held_out.ap_area if model.report.held_out else 0
+        return np.r_[
+            found.scores, found.boxes.ravel() / 100, found.part_boxes.ravel(), default, held_out
+        ]
+    if isinstance(model, hf.Extractor):
+        return model(image).mean(axis=(0, 1))
+    if isinstance(model, hf.VNMF):
+        return model.energy(image[None, :24, :24] / 255.0, np.ones((1, 2, 27, 27)) / 99) / 10
+    return model.predict([[np.roll(image, 2 * n, axis) for n in range(3)] for axis in (0, 1)])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hscfeat as hf
-from hscfeat.evaluation import PrecisionRecall, evaluate_detections
+from hscfeat.evaluation import PrecisionRecall, cross_validate, evaluate_detections, validation
 
 BOX = (0, 0, 10, 10)
 FAR = (50, 50, 60, 60)
@@ -77,3 +77,25 @@ def test_refusals(unseen):
         evaluate_detections([hf.Detections()], unseen, "ring")
     with pytest.raises(ValueError, match="'cross', 'ring'"):
         evaluate_detections([hf.Detections()] * 8, unseen, "rings")
+
+
+def test_cross_validation_keeps_groups_together_and_unseen(scenes, monkeypatch):
+    seen, train = [], validation.train_detector
+    monkeypatch.setattr(
+        validation,
+        "train_detector",
+        lambda images, *args, **options: (
+            seen.append({image.name for image in [*images, *options["negatives"]]})
+            or train(images, *args, **options)
+        ),
+    )
+    options = {"features": hf.HOG(), "n_parts": 0, "passes": 1, "negatives": scenes, "n_jobs": 1}
+    result = cross_validate(scenes, "ring", 3, groups=np.arange(12) // 2, **options)
+    assert np.bincount(result.folds).tolist() == [4, 4, 4]
+    np.testing.assert_array_equal(result.folds[::2], result.folds[1::2])
+    for fold, names in enumerate(seen):
+        assert names == {f"scene{i}" for i in np.flatnonzero(result.folds != fold)}
+    assert (result.curve.n_objects, len(result.fold_curves)) == (12, 3)
+    assert result.curve.ap_area > 0.9
+    with pytest.raises(ValueError, match="only 2 groups"):
+        cross_validate(scenes, "ring", 3, groups=np.arange(12) % 2)

@@ -46,3 +46,16 @@ def test_detections_responses_and_curves(detector, unseen):
     ax = hf.plot.precision_recall({r"_$\broken{$": detector.report.held_out})
     np.testing.assert_array_equal(ax.lines[0].get_xdata(), detector.report.held_out.recall)
     assert "broken" in ax.get_legend().texts[0].get_text()
+
+
+def test_mistakes_shows_the_worst_first(unseen):
+    found = [
+        hf.Detections(unseen[0].boxes, [-0.5, 0.2]),  # the second box is a cross
+        hf.Detections(unseen[1].boxes[1:], [0.9]),
+        hf.Detections(unseen[2].boxes[:1], [1]),
+    ]
+    figure = hf.plot.mistakes(found, unseen[:3], "ring", threshold=0, n=3)
+    assert [ax.get_title() for ax in figure.axes] == [
+        *("scene1: not found", "scene0: -0.50", ""),
+        *("scene1: 0.90", "scene0: 0.20", ""),
+    ]

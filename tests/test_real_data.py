@@ -26,6 +26,7 @@ def test_every_released_model_imports(data):
         np.testing.assert_allclose(right.deformations, left.deformations * (1, -1, 1, 1))
 
 
+@pytest.mark.slow
 def test_released_models_find_bicycles(data, bicycles):
     detectors = {
         release: hf.load_dpm_release(data / f"dpm-models/{release}/bicycle_final.mat")
@@ -46,6 +47,7 @@ def test_other_grammars_and_other_files_are_refused(data, tmp_path):
         hf.load_dpm_release(data / "weizmann/classification_masks.mat")
 
 
+@pytest.mark.slow
 def test_a_small_part_model_from_boxes_alone(data, bicycles):
     train = hf.datasets.load_voc(data / "voc2007-mini", "trainval")[:160]
     detector = hf.train_detector(train, "bicycle", n_components=2, n_parts=4, validate=False)
@@ -53,6 +55,7 @@ def test_a_small_part_model_from_boxes_alone(data, bicycles):
     assert hf.evaluation.evaluate_detector(detector, bicycles).ap_area > 0.5
 
 
+@pytest.mark.slow
 def test_the_bundled_model_finds_pedestrians(data):
     detector, found, tall = hf.load_pretrained("pedestrian"), 0, 0
     for image in hf.datasets.load_voc(data / "voc2007-mini", "test"):

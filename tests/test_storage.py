@@ -1,15 +1,21 @@
 import errno
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import assert_same_detections, random_detector
+from killed_run import train_in
+from scenes import assert_same_detections, exercise, random_detector
 
 import hscfeat as hf
 from hscfeat import _archive
+
+STORED = Path(__file__).with_name("stored")
 
 
 class Brightness(hf.Extractor):
@@ -110,3 +116,48 @@ def test_the_environment_chooses_the_tier(name, said):
     environment = os.environ | {"HSCFEAT_SIMD": name}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert said in (result.stdout or result.stderr)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("v1-*.npz")), ids=lambda path: path.stem)
+def test_files_of_format_version_1_open_and_give_their_results(path):
+    with np.load(STORED / "expected.npz") as expected:
+        np.testing.assert_allclose(
+            exercise(hf.load(path), expected["image"]), expected[path.stem], atol=2e-3
+        )
+
+
+def test_mangled_models_load_and_run_or_are_refused(tmp_path):
+    rng, refused = np.random.default_rng(0), 0
+    with np.load(STORED / "expected.npz") as expected:
+        image = expected["image"]
+    patches = ["0", "-1", "7", "1e99", "NaN", "null", "[]", "true", '"x"', '{"$array": "array0"}']
+    for path in sorted(STORED.glob("v1-*.npz")) * 25:
+        members = dict(np.load(path))
+        text = members["state"].tobytes().decode()
+        values = list(
+            re.finditer(r'\{"\$array": "\w+"\}|(?<=[ \[])([-\d.e]+|true|false|null)', text)
+        )
+        value = values[rng.integers(len(values))]
+        text = text[: value.start()] + rng.choice(patches) + text[value.end() :]
+        np.savez(
+            tmp_path / "mangled.npz", **members | {"state": np.frombuffer(text.encode(), np.uint8)}
+        )
+        try:
+            model = hf.load(tmp_path / "mangled.npz")
+        except ValueError:
+            refused += 1
+        else:
+            assert np.isfinite(exercise(model, image)).all(), (path.name, value)
+    assert refused > 40
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
+@pytest.mark.parametrize("nth_write", [1, 5, 12, 99])
+def test_a_run_killed_while_writing_loses_nothing(tmp_path, nth_write):
+    """Checkpoints, cache entries and the model are all written through one rename."""
+    command = [sys.executable, str(Path(__file__).with_name("killed_run.py")), str(tmp_path)]
+    hf.HOG(4).save(tmp_path / "model.npz")
+    assert subprocess.run([*command, str(nth_write)]).returncode == -signal.SIGKILL
+    assert hf.load(tmp_path / "model.npz") == hf.HOG(4)
+    resumed, expected = train_in(tmp_path), train_in(tmp_path / "afresh")
+    np.testing.assert_array_equal(resumed.components[0].root, expected.components[0].root)

@@ -175,10 +175,10 @@ def test_very_few_positives_give_a_working_detector(scenes, unseen, n, n_compone
     assert ap(detector, unseen) > 0.7
 
 
-def test_training_ends_without_a_hard_negative(scenes):
-    detector = hf.train_detector(scenes, "ring", negatives=[np.zeros((4, 4))], **QUICK)
-    assert np.isfinite(detector.threshold)
-    assert ap(detector, scenes) > 0.5
+def test_a_background_that_offers_no_hard_negative(scenes, unseen):
+    detector = hf.train_detector(scenes, "ring", negatives=[np.zeros((99, 99))], **QUICK)
+    assert not len(detector.detect(np.zeros((99, 99))))
+    assert ap(detector, unseen) > 0.5
 
 
 def test_the_report_points_at_a_missing_label():
@@ -212,7 +212,8 @@ def test_an_unreadable_image_is_named_before_training(scenes, tmp_path, monkeypa
         ({"C": -1}, "C must be"),
         ({"root_shape": (0, 4)}, "root_shape"),
         ({"cache_bytes": 1000}, "raise it to"),
-        ({"mine_around_boxes": False}, "every negative image holds the object"),
+        ({"mine_around_boxes": False}, "or holds the object"),
+        ({"negatives": [np.zeros((4, 4))]}, "smaller than the model"),
         ({"negatives": []}, "no negatives"),
     ],
 )

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _archive, _checks
 from .._archive import PathLike, State
-from .._parallel import parallel_map
+from .._parallel import count_workers, parallel_map
 from ..coding.vnmf import VNMF, stored_settings
 from ..datasets.clips import Clip, as_clip
 from ..datasets.video import VideoLike
@@ -23,7 +24,7 @@ from .descriptors import BlockDescriptor, BlockHistograms, VNMFBlocks
 from .fields import INPUTS, FlowFunction, rectified_maps, vector_fields
 from .pooling import Pooling
 from .svm import RbfSvm
-from .windows import Locator, check_locator, person_windows
+from .windows import WINDOW_SIZE, Locator, check_locator, person_windows
 
 PATTERN_FRAMES = 400  # that the patterns learn from, spread evenly over the clips
 _CHUNK = 32
@@ -94,7 +95,7 @@ class ActionClassifier(ClassifierMixin, BaseEstimator):
         """
         clips = as_clips(X)
         labels = labels_of(clips, y)
-        if len(set(labels)) < 2:
+        if len(unique_labels(labels)) < 2:
             raise ValueError(f"training needs clips of two classes, but all are {labels[0]!r}")
         described = self.fit_descriptors(clips).describe(clips)
         self.classes_, classes = np.unique(labels, return_inverse=True)
@@ -186,11 +187,17 @@ class ActionClassifier(ClassifierMixin, BaseEstimator):
         self._poolings = {k: Pooling.from_state(state["poolings"][k]) for k in self.descriptors_}
         self._svm = RbfSvm(**state["svm"])
         self.classes_ = np.array(state["classes"]).reshape(self._svm.n_classes)
+        unique_labels(self.classes_)  # refuses what cannot be a label
+        # A still window goes through every stage, so sizes that disagree show now.
+        still = np.zeros((1, WINDOW_SIZE, WINDOW_SIZE, 2))
+        blank = {k: [each.describe(still).reshape(1, -1)] for k, each in self.descriptors_.items()}
+        self._svm.predict(self._pooled(blank))
         return self
 
     def checked_inputs(self) -> list[str]:
         _checks.choice("descriptor", self.descriptor, "vnmf", "hog")
         _checks.integer("n_components", self.n_components)
+        count_workers(self.n_jobs)
         check_locator(self.locate)
         if self.n_dimensions is not None:
             _checks.integer("n_dimensions", self.n_dimensions, 1, 10_000)

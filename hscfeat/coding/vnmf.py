@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _archive, _checks
 from .._archive import PathLike, State
-from .._parallel import progress, thread_map
+from .._parallel import count_workers, progress, thread_map
 from .convolutive import Activations, Patterns
 from .omp import unit_rows
 
@@ -174,7 +174,7 @@ class VNMF(TransformerMixin, BaseEstimator):
     def from_state(cls, state: State) -> Self:
         vnmf = cls(**state["settings"])
         vnmf.components_ = state["patterns"]
-        vnmf._fitted_patterns()
+        vnmf._as_maps(np.zeros((1, vnmf._fitted_patterns().weights.shape[1], 1, 1)))
         return vnmf
 
     def __getstate__(self) -> State:
@@ -183,6 +183,7 @@ class VNMF(TransformerMixin, BaseEstimator):
     def _patterns(self, weights: np.ndarray) -> Patterns:
         _checks.choice("solver", self.solver, "coordinate", "multiplicative")
         _checks.number("tol", self.tol, 0, 1)
+        count_workers(self.n_jobs)
         _checks.integer("max_steps", self.max_steps, 1, 10**6)
         lambda_p = _checks.number("lambda_p", self.lambda_p, 0, 100)
         return Patterns(weights, lambda_p, _checks.number("lambda_h", self.lambda_h, 0, 1e6))

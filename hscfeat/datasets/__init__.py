@@ -2,6 +2,8 @@
 
 from .boxes import box_iou
 from .clips import Clip, load_clips, load_ucf_sports, load_weizmann
+from .coco import load_coco, write_coco_results
+from .folder import load_folder
 from .images import read_image
 from .inria import load_inria
 from .records import AnnotatedImage, Detections, ImageSet
@@ -16,6 +18,8 @@ __all__ = [
     "Video",
     "box_iou",
     "load_clips",
+    "load_coco",
+    "load_folder",
     "load_inria",
     "load_ucf_sports",
     "load_voc",
@@ -23,5 +27,6 @@ __all__ = [
     "read_image",
     "read_video",
     "read_voc_results",
+    "write_coco_results",
     "write_voc_results",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _checks
 from .._archive import PathLike
-from .files import IMAGE_SUFFIXES, child, existing_folder, folded, list_files, read_lines
+from .files import IMAGE_SUFFIXES, blaming, child, existing_folder, folded, list_files, read_lines
 from .video import FRAME_RATE, VIDEO_SUFFIXES, Video, VideoLike, read_video
 
 
@@ -156,10 +156,8 @@ def load_weizmann(root: PathLike, source: str = "video") -> list[Clip]:
 def _ucf_box(path: Path) -> list[float]:
     """A file holds x, y, width and height, then a label that is often wrong."""
     fields = [field for _, line in read_lines(path) for field in line.split()][:4]
-    try:
+    with blaming(path):
         x, y, width, height = map(float, fields or "0000")
-    except ValueError as error:
-        raise ValueError(f"{path} does not start with x, y, width and height") from error
     return [x, y, x + width, y + height]
 
 

@@ -1,8 +1,9 @@
 """Finding and reading the files of a data set, as different systems save them."""
 
+import contextlib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 
 from .._archive import PathLike
@@ -11,6 +12,14 @@ IMAGE_SUFFIXES = frozenset(
     (".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 )
 MAX_ANNOTATION_BYTES = 2**30
+_CONTENT_FAULTS: tuple[type[Exception], ...] = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 
 
 def folded(name: str) -> str:
@@ -42,6 +51,18 @@ def list_files(folder: Path, suffixes: Collection[str], *, deep: bool = False) -
     )
 
 
+@contextlib.contextmanager
+def blaming(source: PathLike, *others: type[Exception]) -> Iterator[None]:
+    """Name `source` in whatever its content makes the block raise."""
+    faults = _CONTENT_FAULTS + others
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"cannot read {source}: an entry has no {error}") from error
+    except faults as error:
+        raise ValueError(f"cannot read {source}: {error}") from error
+
+
 def read_annotation(path: PathLike) -> bytes:
     if Path(path).stat().st_size > MAX_ANNOTATION_BYTES:
         raise ValueError(f"{path} is larger than the limit of {MAX_ANNOTATION_BYTES} bytes")
@@ -66,6 +87,12 @@ class ImageIndex:
         for path in self.paths:
             self._by_stem[folded(path.stem)].append(path)
 
+    def require(self, reference: str, source: Path) -> Path:
+        """As `find`, for an image that the file `source` names; one beside it comes first."""
+        if (image := self.find(f"{source.parent}/{reference}")) is None:
+            raise FileNotFoundError(f"{source} names the image {reference!r}, which is not there")
+        return image
+
     def find(self, reference: str) -> Path | None:
         """The image with that stem whose path ends most like `reference`."""
         wanted = PureWindowsPath(folded(reference))  # takes both kinds of slash
@@ -74,11 +101,16 @@ class ImageIndex:
         if len(candidates) < 2:
             return candidates[0] if candidates else None
 
-        def likeness(path: Path) -> tuple[list[bool], bool, bool]:
+        def likeness(path: Path) -> tuple[bool, list[bool], bool, bool]:
             own = PureWindowsPath(folded(str(path)))
             folders = [*own.parent.parts[::-1], *[""] * len(wanted.parts)]
             same = [a == b for a, b in zip(folders, wanted.parent.parts[::-1], strict=False)]
-            return same, own.suffix == wanted.suffix, path.stem in reference
+            return (
+                own.parent == wanted.parent,
+                same,
+                own.suffix == wanted.suffix,
+                path.stem in reference,
+            )
 
         best, second = sorted(candidates, key=likeness, reverse=True)[:2]
         if likeness(best) == likeness(second):

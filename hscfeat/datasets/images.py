@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from .. import _kernels
 
@@ -96,6 +96,13 @@ def read_image(image: ImageLike) -> np.ndarray:
     if isinstance(image, Image.Image):
         return _checked(_pillow_to_array(image))
     return _checked(np.asarray(image))
+
+
+def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
+    """The upright width and height of a file."""
+    with _opened(path) as image:
+        turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return (image.height, image.width) if turned else image.size
 
 
 def read_planes(image: ImageLike, color: bool) -> np.ndarray:

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, overload
 
@@ -63,9 +63,9 @@ class AnnotatedImage:
         if len(labels) != len(boxes):
             raise ValueError(f"there are {len(labels)} labels for the {len(boxes)} boxes{where}")
         difficult, crowd = (
-            _checks.frozen_array(
-                what + where, flags if np.size(flags) else [0] * len(boxes), (len(boxes),), bool
-            )
+            _checks.frozen_array(what + where, flags, (len(boxes),), bool)
+            if flags is not None and np.size(flags)
+            else np.zeros(len(boxes), bool)
             for what, flags in (("difficult", self.difficult), ("crowd", self.crowd))
         )
         _checks.settle(
@@ -81,6 +81,11 @@ class AnnotatedImage:
     def path(self) -> Path | None:
         """The image's file, if it has one."""
         return Path(self.image) if isinstance(self.image, str | os.PathLike) else None
+
+    @property
+    def identity(self) -> Path | int:
+        """Equal for records of one file, or of one object in memory."""
+        return self.path.resolve() if self.path else id(self.image)
 
     def read(self) -> np.ndarray:
         """Read the pixels, as `read_image` does."""
@@ -101,6 +106,17 @@ class AnnotatedImage:
 
 def as_annotated(image: AnnotatedImage | ImageLike) -> AnnotatedImage:
     return image if isinstance(image, AnnotatedImage) else AnnotatedImage(image)
+
+
+def with_distinct_names(images: Sequence[AnnotatedImage], folder: Path) -> list[AnnotatedImage]:
+    """Images that share a stem are named by their path from `folder`."""
+    counts = Counter(image.name for image in images)
+    return [
+        replace(image, name=Path(os.path.relpath(image.path, folder)).as_posix())
+        if image.path and counts[image.name] > 1
+        else image
+        for image in images
+    ]
 
 
 def count_labels(images: Iterable[AnnotatedImage]) -> Counter[str]:

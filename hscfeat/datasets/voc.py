@@ -11,6 +11,7 @@ from .._archive import PathLike, replacing
 from .files import (
     IMAGE_SUFFIXES,
     ImageIndex,
+    blaming,
     child,
     existing_folder,
     list_files,
@@ -23,10 +24,8 @@ _FIRST_PIXEL = np.array([1, 1, 0, 0])
 
 
 def parse_xml(path: Path) -> ElementTree.Element:
-    try:
+    with blaming(path, ElementTree.ParseError):
         return ElementTree.fromstring(read_annotation(path))
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise ValueError(f"{path} is not valid XML: {error}") from error
 
 
 def _text(element: ElementTree.Element, tag: str, default: str | None = None) -> str:
@@ -36,10 +35,10 @@ def _text(element: ElementTree.Element, tag: str, default: str | None = None) ->
     return text
 
 
-def read_voc_xml(path: Path, image: Path, name: str = "") -> AnnotatedImage:
+def read_voc_xml(path: Path, image: Path) -> AnnotatedImage:
     root = parse_xml(path)
     objects = root.findall("object")
-    try:
+    with blaming(path):
         corners = [
             [float(_text(item, f"bndbox/{tag}")) for tag in ("xmin", "ymin", "xmax", "ymax")]
             for item in objects
@@ -53,11 +52,8 @@ def read_voc_xml(path: Path, image: Path, name: str = "") -> AnnotatedImage:
             np.where(boxes == -1, 0, boxes),  # tools that count from 0
             [_text(item, "name") for item in objects],
             difficult=np.array(flags, bool),
-            name=name,
             size=(width, height) if width and height else None,
         )
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"cannot read {path}: {error}") from error
 
 
 def _listed_names(path: Path, known: ImageIndex) -> list[str]:
@@ -148,14 +144,12 @@ def read_voc_results(path: PathLike, images: Sequence[AnnotatedImage]) -> list[D
     rows: list[list[list[float]]] = [[] for _ in positions]
     for number, line in read_lines(path):
         name, *fields = line.rsplit(maxsplit=5)
-        try:
+        with blaming(f"{path}, line {number}"):
             values = [float(field) for field in fields]
             if len(values) != 5 or not np.isfinite(values).all():
                 raise ValueError("expected 'name score xmin ymin xmax ymax'")
             if name not in positions:
                 raise ValueError(f"no image is named {name!r}")
-        except ValueError as error:
-            raise ValueError(f"{path}, line {number}: {error}") from error
         rows[positions[name]].append(values)
     tables = (np.reshape(found, (-1, 5)) for found in rows)
     return [Detections(table[:, 1:] - _FIRST_PIXEL, table[:, 0]) for table in tables]

@@ -28,10 +28,6 @@ def _inspect(image: AnnotatedImage) -> tuple[tuple[int, ...], str] | str:
     return pixels.shape[:2], _archive.fingerprint({"sample": pixels[::7, ::7]})
 
 
-def _identity(image: AnnotatedImage) -> object:
-    return image.path.resolve() if image.path else id(image.image)
-
-
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """The labelled images, then any further negatives. A source is an index into `images`."""
@@ -52,9 +48,9 @@ class Corpus:
     ) -> "Corpus":
         images, pool = list(labelled), list(range(len(labelled)))
         if negatives is not None:
-            sources, pool = {_identity(image): s for s, image in enumerate(images)}, []
+            sources, pool = {image.identity: s for s, image in enumerate(images)}, []
             for image in map(as_annotated, negatives):
-                if (source := sources.setdefault(_identity(image), len(images))) == len(images):
+                if (source := sources.setdefault(image.identity, len(images))) == len(images):
                     images.append(image)
                 pool.append(source)
         pool = [source for source in dict.fromkeys(pool) if images[source].complete]
@@ -99,7 +95,7 @@ class Corpus:
         return usable, unusable
 
     def encoding(self, features: Extractor, n_jobs: int | None) -> Encoding:
-        """The mean and the spread of the features, on some of the images to mine."""
+        """The mean and the spread of the features, on whole images: first those to mine."""
 
         def cells(source: int) -> np.ndarray:
             planes = read_planes(self.images[source].read(), features.color)
@@ -108,4 +104,6 @@ class Corpus:
             small = resample(planes, (rows, columns), (step, step))
             return features.extract(small, [features.cell_size])[0]
 
-        return Encoding.fit(list(parallel_map(cells, self.pool[:_STATISTICS_IMAGES], n_jobs)))
+        sources = [*self.pool, *(s for s, image in enumerate(self.images) if image.complete)]
+        sample = list(dict.fromkeys(sources))[:_STATISTICS_IMAGES]
+        return Encoding.fit(list(parallel_map(cells, sample, n_jobs)))

@@ -118,7 +118,10 @@ class Fit:
         """Go on from `mined` images. A short stage starts `offset` images into the pool."""
         views = [(source, False) for source in self.corpus.pool if self._miners(source)]
         if not views:
-            raise ValueError("every negative image holds the object; allow mine_around_boxes")
+            raise ValueError(
+                "every negative image is smaller than the model, or holds the object while "
+                "mine_around_boxes is off"
+            )
         if self.settings.mirror and len(views) < _SMALL_POOL:
             views += [(source, True) for source, _ in views]
         # The first images meet a poor model, so they are seen again; a small pool is, many times.
@@ -141,7 +144,10 @@ class Fit:
 
     def _miners(self, source: int) -> list[Student]:
         labels = () if self.settings.mine_around_boxes else self.corpus.images[source].labels
-        return [student for student in self.students if student.label not in labels]
+        height, width = self.corpus.shapes[source]
+        return [
+            s for s in self.students if s.label not in labels and s.detector.fits(height, width)
+        ]
 
     def _mine_batch(self, batch: list[tuple[int, bool]], limit: int) -> None:
         frozen = {s.label: replace(s.detector, interval=_MINING_INTERVAL) for s in self.students}

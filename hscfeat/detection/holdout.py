@@ -27,7 +27,7 @@ def group_sources(images: Sequence[AnnotatedImage]) -> list[list[int]]:
     """Images that must be held out together: those of one group, or of one file."""
     groups = defaultdict(list)
     for source, image in enumerate(images):
-        groups[image.group if image.group is not None else image.path or source].append(source)
+        groups[image.identity if image.group is None else image.group].append(source)
     return list(groups.values())
 
 
@@ -64,7 +64,9 @@ def _scan_held_out(fit: Fit, student: Student) -> dict[int, Detections]:
         solvers = [solver.without(np.array(left_out)) for solver in student.solvers]
         fit.solve(solvers, 2 * FINAL_GAP, 0)
         detector = student.decoded(fit.encoding, solvers)
-        scan = partial(_scan, student.finished(detector, fit.settings.box_prediction), fit.cache)
+        scan = partial(
+            scan_for_curve, student.finished(detector, fit.settings.box_prediction), fit.cache
+        )
         results = parallel_map(
             scan, [fit.corpus.images[s] for s in scanned], fit.n_jobs, "Checking"
         )
@@ -72,7 +74,9 @@ def _scan_held_out(fit: Fit, student: Student) -> dict[int, Detections]:
     return found
 
 
-def _scan(detector: Detector, cache: PyramidCache | None, image: AnnotatedImage) -> Detections:
+def scan_for_curve(
+    detector: Detector, cache: PyramidCache | None, image: AnnotatedImage
+) -> Detections:
     min_size = None
     if not image.complete and len(image.boxes):  # a crop's size says nothing about the scenes'
         smallest = max(box_ops.sizes(image.boxes).min(), detector.min_size * detector.zoom / 8)

@@ -189,7 +189,9 @@ class Detector:
         settings: State = {name: value for name, value in state.items() if name != "kind"} | {
             "features": extractor_from_state(state["features"], features),
             "components": [Component(**each) for each in state["components"]],
-            "report": state["report"] and TrainingReport.from_state(state["report"]),
+            "report": None
+            if state["report"] is None
+            else TrainingReport.from_state(state["report"]),
         }
         return cls(**settings)
 

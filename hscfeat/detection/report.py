@@ -96,8 +96,14 @@ class TrainingReport:
         settings: State = state | {
             k: [Remark(**r) for r in state[k]] for k in ("skipped", "suspects")
         }
-        if curve := state["held_out"]:
+        if (curve := state["held_out"]) is not None:
             scores = _checks.frozen_array("scores", curve["scores"], (None,), np.float64)
             correct = _checks.frozen_array("correct", curve["correct"], scores.shape, bool)
-            settings["held_out"] = PrecisionRecall(scores, correct, int(curve["n_objects"]))
-        return cls(**settings)
+            settings["held_out"] = PrecisionRecall(
+                scores,
+                correct,
+                _checks.integer("n_objects", curve["n_objects"], int(correct.sum())),
+            )
+        report = cls(**settings)
+        str(report)  # fails now, and not when it is printed, if a field is of the wrong kind
+        return report

@@ -1,6 +1,6 @@
 """Pictures of detectors and of what they find."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib import pyplot
@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import _checks
-from ..datasets.boxes import as_boxes
+from ..datasets.boxes import as_boxes, clip, sizes
 from ..datasets.images import ImageLike, read_planes
-from ..datasets.matching import PrecisionRecall
+from ..datasets.matching import FALSE, PrecisionRecall, match
 from ..datasets.records import AnnotatedImage, Detections, as_annotated
 from ..detection import Component, Detector
 from ..detection.positives import warp
@@ -107,6 +107,72 @@ def precision_recall(
     ax.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02))
     ax.grid(alpha=0.3)
     return ax
+
+
+def mistakes(
+    found_per_image: Sequence[Detections],
+    images: Sequence[AnnotatedImage],
+    label: str,
+    threshold: float | None = None,
+    n: int = 6,
+) -> Figure:
+    """Draw the lowest-scoring missed objects, above the highest-scoring false alarms.
+
+    True boxes are green and false alarms red. A false alarm on a real object is a missing label.
+
+    Parameters
+    ----------
+    found_per_image : sequence of Detections
+        Best found with no threshold, such as ``cross_validate(...).found``.
+    images : sequence of AnnotatedImage
+    label : str
+    threshold : float, optional
+        By default, that with the best F1 on these detections.
+    n : int
+        The most of each kind.
+
+    Returns
+    -------
+    Figure
+    """
+    if threshold is None:
+        curve = PrecisionRecall.from_detections(found_per_image, images, label)
+        threshold = curve.threshold_for() if curve.correct.any() else -np.inf
+    misses, alarms = [], []
+    for found, image in zip(found_per_image, images, strict=True):
+        outcome, reported = match(found, image, label), found.scores > threshold
+        for b in np.flatnonzero(image.has_label(label) & ~image.difficult):
+            if b not in outcome[reported]:
+                misses.append(
+                    (found.scores[outcome == b].max(initial=-np.inf), image, image.boxes[b])
+                )
+        wrong = found[reported & (outcome == FALSE)]
+        alarms += [
+            (score, image, box) for score, box in zip(wrong.scores, wrong.boxes, strict=True)
+        ]
+    misses.sort(key=lambda entry: entry[0])
+    alarms.sort(key=lambda entry: -entry[0])
+    figure, grid = pyplot.subplots(
+        2, n, figsize=(2.4 * n, 5.2), squeeze=False, layout="constrained"
+    )
+    figure.suptitle(f"{plain(label)}: {len(misses)} missed (above), {len(alarms)} false (below)")
+    for row, entries in zip(grid, (misses, alarms), strict=True):
+        for ax in row:
+            ax.set_axis_off()
+        for ax, (score, image, box) in zip(row, entries, strict=False):
+            pixels, margin = image.read(), sizes(box).max() / 3 + 1
+            around = box + np.array([-margin, -margin, margin, margin])
+            x0, y0, x1, y1 = clip(around, pixels.shape).astype(int)
+            x0, y0 = min(x0, pixels.shape[1] - 1), min(y0, pixels.shape[0] - 1)
+            show_image(ax, pixels[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)]).autoscale(False)
+            for truth in image.boxes[image.has_label(label)]:
+                draw_box(ax, truth - (x0, y0, x0, y0), "lime")
+            if entries is alarms:
+                draw_box(ax, box - (x0, y0, x0, y0), "red")
+            ax.set_title(
+                f"{plain(image.name)}: {score:.2f}".replace(": -inf", ": not found"), size=9
+            )
+    return figure
 
 
 def _deformation_costs(component: Component, part: int) -> np.ndarray:
