@@ -60,7 +60,7 @@ class Enrolment:
                 f"latent_from has cells of {teacher.features.cell_size} pixels, "
                 f"but features has {self.features.cell_size}"
             )
-        guide = LatentGuide(replace(teacher, max_displacement=self.settings.max_displacement))
+        guide = LatentGuide([replace(teacher, max_displacement=self.settings.max_displacement)])
         return self._student(teacher.components, guide, teacher.zoom)
 
     def from_placements(self, given: Sequence[Detections]) -> Student:

@@ -21,7 +21,7 @@ from .corpus import Corpus
 from .encoding import Encoding
 from .mining import Scene, mine
 from .model import Detector
-from .positives import Guide, Positive
+from .positives import Guide, LatentGuide, Positive
 from .settings import Settings
 from .solver import Examples, LinearSvm
 from .student import Student
@@ -29,10 +29,11 @@ from .student import Student
 logger = logging.getLogger(__name__)
 
 _MINING_INTERVAL = 2
-_MINING_GAP, FINAL_GAP = 0.05, 0.01
+_MINING_GAP, _FINAL_GAP = 0.05, 0.01
 _MAX_BATCH = 32
 _NEGATIVES_PER_IMAGE = 120
 _SMALL_POOL = 150
+_TEACHERS = 5
 
 
 def _place_positives(
@@ -140,7 +141,27 @@ class Fit:
                 self.optimize(_MINING_GAP, mined, exact=False)
                 bar.update(size)
                 save(mined)
-        self.optimize(FINAL_GAP, mined + 1)
+        self.optimize(_FINAL_GAP, mined + 1)
+
+    def refit_without(self, student: Student, sources: np.ndarray) -> Detector:
+        """What the cached examples of the other images teach."""
+        solvers = [solver.without(sources) for solver in student.solvers]
+        self._solve(solvers, 2 * _FINAL_GAP, 0)
+        return student.decoded(self.encoding, solvers)
+
+    def become_teachers(self) -> None:
+        """Let each model place its own positives next, without having learned from them.
+
+        With few examples and many weights, a model scores an example highest where it last lay, so
+        relabelling with the whole model would move next to nothing.
+        """
+        sources = np.arange(self.corpus.n_labelled)
+        for student in self.students:
+            teachers = [student.detector]
+            if len({source % _TEACHERS for source, _ in student.placed}) > 1:
+                folds = [sources[first::_TEACHERS] for first in range(_TEACHERS)]
+                teachers = [self.refit_without(student, fold) for fold in folds]
+            student.guide = LatentGuide(teachers)
 
     def _miners(self, source: int) -> list[Student]:
         labels = () if self.settings.mine_around_boxes else self.corpus.images[source].labels
@@ -171,14 +192,14 @@ class Fit:
                 if pieces := found.pop((student.label, c), None):
                     solver.add(Examples.join(pieces))
 
-    def solve(
+    def _solve(
         self, solvers: Sequence[LinearSvm], gap: float, seed: int, exact: bool = True
     ) -> None:
         seeds = self.settings.random_state, seed
         thread_map(lambda solver: solver.optimize(gap, seeds, exact=exact), solvers, self.n_jobs)
 
     def optimize(self, gap: float, seed: int, *, exact: bool = True) -> None:
-        self.solve([each for s in self.students for each in s.solvers], gap, seed, exact)
+        self._solve([each for s in self.students for each in s.solvers], gap, seed, exact)
         for student in self.students:
             student.detector = student.decoded(self.encoding, student.solvers)
             logger.debug(

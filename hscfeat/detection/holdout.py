@@ -12,7 +12,7 @@ from ..datasets import boxes as box_ops
 from ..datasets.matching import PrecisionRecall
 from ..datasets.records import AnnotatedImage, Detections
 from ..features.cache import PyramidCache
-from .fitting import FINAL_GAP, Fit
+from .fitting import Fit
 from .mining import is_background
 from .model import Detector
 from .report import Remark, TrainingReport
@@ -61,9 +61,7 @@ def _folds(fit: Fit, student: Student) -> list[tuple[list[int], list[int]]]:
 def _scan_held_out(fit: Fit, student: Student) -> dict[int, Detections]:
     found: dict[int, Detections] = {}
     for left_out, scanned in _folds(fit, student):
-        solvers = [solver.without(np.array(left_out)) for solver in student.solvers]
-        fit.solve(solvers, 2 * FINAL_GAP, 0)
-        detector = student.decoded(fit.encoding, solvers)
+        detector = fit.refit_without(student, np.array(left_out))
         scan = partial(
             scan_for_curve, student.finished(detector, fit.settings.box_prediction), fit.cache
         )

@@ -86,11 +86,14 @@ def part_shape(roots: Sequence[Component]) -> tuple[int, int]:
     return int(rows), int(columns)
 
 
-def add_parts(component: Component, n_parts: int, shape: tuple[int, int]) -> Component:
-    """Cut parts from the root at twice its size, so that they cover the most positive energy."""
+def _doubled_root(component: Component) -> np.ndarray:
     planes = np.ascontiguousarray(np.moveaxis(component.root, -1, 0))
-    doubled = resample(planes, (2 * component.shape[0], 2 * component.shape[1]), (0.5, 0.5))
-    energy = np.square(np.maximum(doubled[:-1], 0)).sum(axis=0)
+    return resample(planes, (2 * component.shape[0], 2 * component.shape[1]), (0.5, 0.5))
+
+
+def choose_anchors(component: Component, n_parts: int, shape: tuple[int, int]) -> np.ndarray:
+    """Where parts cover the most positive energy of the root."""
+    energy = np.square(np.maximum(_doubled_root(component)[:-1], 0)).sum(axis=0)
     anchors: list[tuple[int, int]] = []
     for turn in range(4 * n_parts):  # placed greedily, then each lifted and placed anew in turn
         others = anchors[1:] if turn >= n_parts else anchors
@@ -99,12 +102,18 @@ def add_parts(component: Component, n_parts: int, shape: tuple[int, int]) -> Com
             uncovered[y : y + shape[0], x : x + shape[1]] *= 0.01
         sums = sliding_window_view(uncovered, shape).sum(axis=(2, 3))
         anchors = [*others, divmod(int(sums.argmax()), sums.shape[1])]
+    return np.array(anchors)
+
+
+def cut_parts(component: Component, anchors: np.ndarray, shape: tuple[int, int]) -> Component:
+    """Add parts cut from the root at twice its size."""
+    doubled = _doubled_root(component)
     parts = np.stack([doubled[:, y : y + shape[0], x : x + shape[1]] for y, x in anchors])
     return replace(
         component,
         parts=np.moveaxis(parts, 1, -1) / 4,  # four part cells stand for one of the root
-        anchors=np.array(anchors),
-        deformations=resting_springs(n_parts),
+        anchors=anchors,
+        deformations=resting_springs(len(anchors)),
     )
 
 

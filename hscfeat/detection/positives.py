@@ -1,6 +1,6 @@
 """Placing a model on a positive box: where it is told to lie, or where a detector finds it best."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -107,14 +107,18 @@ class FixedGuide:
 
 @dataclass(frozen=True, eq=False)
 class LatentGuide:
-    """Takes the teacher's best window among those that overlap the box."""
+    """Takes a teacher's best window among those that overlap the box.
 
-    teacher: Detector
+    The teachers share one layout. Each takes the images whose source, modulo their number, is its.
+    """
+
+    teachers: Sequence[Detector]
 
     def place(
         self, student: Detector, planes: np.ndarray, box: np.ndarray, positive: Positive
     ) -> Placement | None:
-        teacher, cell = self.teacher, self.teacher.features.cell_size
+        teacher = self.teachers[positive.source % len(self.teachers)]
+        cell = teacher.features.cell_size
         # A box at the border may be the visible part of a window twice as large.
         cut = (box[:2] < 2).any() or (box[2:] > np.array(planes.shape[:0:-1]) - 2).any()
         matching = np.sqrt([box_ops.areas(box) / np.prod(c.box_shape) for c in teacher.components])

@@ -8,7 +8,6 @@ from typing import Any
 from ..features import HOG, HSC, Extractor, Projected
 from . import layout
 from .corpus import Corpus
-from .model import Detector
 from .positives import LatentGuide
 from .projection import model_projection
 from .settings import Settings
@@ -41,34 +40,25 @@ def with_defaults(settings: Settings, corpus: Corpus, label: str, supervised: bo
 
 @dataclass(frozen=True)
 class Stage:
-    """`prepare` sets each student's layout and guide; a convex fit follows."""
+    """A convex fit, after `prepare` has set each student's layout and features."""
 
     name: str
-    prepare: Callable[[Sequence[Student]], None]
+    prepare: Callable[[Sequence[Student]], None] = lambda students: None
     max_images: int | None = _SHORT_STAGE
-
-
-def _blank(detector: Detector, features: Extractor, parts: bool = True) -> Detector:
-    shapes = [layout.blank_copy(c, features.n_channels, parts=parts) for c in detector.components]
-    return replace(detector, features=features, components=shapes)
-
-
-def _switch_to(features: Extractor, students: Sequence[Student]) -> None:
-    for student in students:
-        student.start_over(_blank(student.detector, features))
-
-
-def _relabel(students: Sequence[Student]) -> None:
-    for student in students:
-        student.guide = LatentGuide(student.detector)
+    teaches: bool = True  # its models place the next stage's positives
 
 
 def _add_parts(n_parts: int, students: Sequence[Student]) -> None:
     for student in students:
         shape = layout.part_shape(student.detector.components)
-        components = [layout.add_parts(c, n_parts, shape) for c in student.detector.components]
-        student.start_over(replace(student.detector, components=components))
-    _relabel(students)
+        anchors = [layout.choose_anchors(c, n_parts, shape) for c in student.detector.components]
+        cut = partial(layout.cut_parts, shape=shape)
+        detector, *teachers = (
+            replace(each, components=list(map(cut, each.components, anchors)))
+            for each in (student.detector, *student.teachers)
+        )
+        student.start_over(detector)
+        student.guide = LatentGuide(teachers)
 
 
 def _shortened(features: Extractor, settings: Settings) -> Extractor | None:
@@ -86,46 +76,38 @@ def plan(
     students: Sequence[Student], features: Extractor, settings: Settings, supervised: bool
 ) -> list[Stage]:
     """Latent training runs on HOG, which is quick, and then guides the wanted features."""
-    stages = []
+    first = [student.detector for student in students]
     n_parts = settings.n_parts or 0
-    given = [student.detector for student in students]
-    latent = not supervised and bool(settings.relabel or n_parts)
-    if latent:
-        stages += [Stage("warped roots", partial(_switch_to, HOG(features.cell_size)))]
-        stages += [Stage("latent roots", _relabel)] * (_ROOT_ROUNDS - 1) * bool(settings.relabel)
-        if n_parts:
-            stages += [Stage("new parts", partial(_add_parts, n_parts))]
-            stages += [Stage("latent parts", _relabel)] * (_PART_ROUNDS - 1)
 
-    def layouts(students: Sequence[Student]) -> list[Detector]:
-        guides = [student.guide for student in students]
-        return [g.teacher for g in guides if isinstance(g, LatentGuide)] if latent else given
-
-    def begin(students: Sequence[Student], features: Extractor, parts: bool = True) -> None:
-        for student, detector in zip(students, layouts(students), strict=True):
-            blank = _blank(detector, features, parts)
+    def switch(features: Extractor, students: Sequence[Student], parts: bool = True) -> None:
+        for student, enrolled in zip(students, first, strict=True):
+            shapes = (enrolled if supervised else [*student.teachers, enrolled][0]).components
+            blanks = [layout.blank_copy(c, features.n_channels, parts=parts) for c in shapes]
+            blank = replace(enrolled, features=features, components=blanks)
             if (features, blank.n_parts) != (student.detector.features, student.detector.n_parts):
                 student.start_over(blank)
 
-    def begin_after_hog(students: Sequence[Student], features: Extractor, parts: bool) -> None:
-        if latent:
-            _relabel(students)
-        begin(students, features, parts)
-
-    def begin_projected(students: Sequence[Student]) -> None:
+    def project(students: Sequence[Student]) -> None:
         assert settings.part_channels is not None
         basis = model_projection([s.detector for s in students], settings.part_channels)
         if isinstance(features, HSC) and features.projection is None:
-            begin(students, features.with_projection(basis))
+            switch(features.with_projection(basis), students)
         else:
-            begin(students, Projected(features, basis))
+            switch(Projected(features, basis), students)
 
-    has_parts = n_parts or any(detector.n_parts for detector in given)
+    stages = []
+    if not supervised and (settings.relabel or n_parts):
+        stages += [Stage("warped roots", partial(switch, HOG(features.cell_size)))]
+        stages += [Stage("latent roots")] * (_ROOT_ROUNDS - 1) * bool(settings.relabel)
+        if n_parts:
+            stages += [Stage("new parts", partial(_add_parts, n_parts))]
+            stages += [Stage("latent parts")] * (_PART_ROUNDS - 1)
+    has_parts = n_parts or any(detector.n_parts for detector in first)
     if final := _shortened(features, settings) if has_parts else features:
-        return [*stages, Stage("final", partial(begin_after_hog, features=final, parts=True), None)]
-    roots = partial(begin_after_hog, features=features, parts=False)
+        return [*stages, Stage("final", partial(switch, final), None, teaches=False)]
+    roots = partial(switch, features, parts=False)
     return [
         *stages,
-        Stage("roots for the projection", roots, 3 * _SHORT_STAGE),
-        Stage("final", begin_projected, None),
+        Stage("roots for the projection", roots, 3 * _SHORT_STAGE, teaches=False),
+        Stage("final", project, None, teaches=False),
     ]

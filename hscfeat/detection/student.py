@@ -78,11 +78,14 @@ class Student:
         ]
         return replace(detector, components=components)
 
+    @property
+    def teachers(self) -> Sequence[Detector]:
+        return self.guide.teachers if isinstance(self.guide, LatentGuide) else ()
+
     def get_state(self) -> State:
-        teacher = getattr(self.guide, "teacher", None)
         return {
             "detector": self.detector.get_state(),
-            "teacher": teacher and teacher.get_state(),
+            "teachers": [teacher.get_state() for teacher in self.teachers],
             "solvers": [solver.get_state() for solver in self.solvers],
             "placed": np.array(sorted(self.placed)),
             "regressions": self.regressions,
@@ -90,9 +93,11 @@ class Student:
 
     def restore(self, state: State, features: Extractor) -> None:
         self.detector = Detector.from_state(state["detector"], features)
-        if state["teacher"]:
-            known = getattr(self.guide, "teacher", self.detector).features
-            self.guide = LatentGuide(Detector.from_state(state["teacher"], known))
+        if state["teachers"]:
+            known = self.teachers[0].features if self.teachers else None
+            self.guide = LatentGuide(
+                [Detector.from_state(each, known) for each in state["teachers"]]
+            )
         self.solvers = [LinearSvm.from_state(each) for each in state["solvers"]]
         self.placed = set(map(tuple, state["placed"].tolist()))
         self.regressions = state["regressions"]

@@ -169,6 +169,8 @@ def train_detectors(
             fit.place_positives()
         save = partial(progress.save, students, number)
         fit.mine_negatives(stage.max_images, offset, max(mined, 0), save)
+        if stage.teaches:
+            fit.become_teachers()
         mined, offset = -1, offset + (stage.max_images or 0)
 
     detectors = {}
