@@ -26,7 +26,7 @@ def with_defaults(settings: Settings, corpus: Corpus, label: str, supervised: bo
     defaults: dict[str, Any] = {
         "n_components": n_components,
         "n_parts": None if supervised else 0,
-        "C": 0.005,
+        "C": 0.006,
         "context": 0.0,
         "left_right": settings.mirror and n_components > 1,
         "relabel": not crops,
