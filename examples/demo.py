@@ -38,6 +38,8 @@ faces = [
 hsc = hf.HSC.learn(backgrounds, n_atoms=100, patch_size=5, random_state=0)
 detector = hf.train_detector(faces, "face", hsc, negatives=backgrounds, root_shape=(6, 6))
 print(detector.report)
+# Faces in photographs are less alike than these crops, so trade some precision for recall.
+detector = detector.with_threshold(precision=0.95)
 
 photographs = {
     "astronaut": skimage.data.astronaut(),

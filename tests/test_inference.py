@@ -171,6 +171,12 @@ def test_a_batch_keeps_its_other_results_past_an_unreadable_image(detector, unse
         failed["ring"]
 
 
+def test_a_single_image_is_not_taken_for_a_batch(detector, photo):
+    for single in (photo, photo[..., 0], "photo.jpg"):
+        with pytest.raises(ValueError, match="not a single one"):
+            hf.detect_many({"ring": detector}, single)
+
+
 def test_a_detector_cannot_be_changed(detector):
     with pytest.raises(AttributeError):
         detector.threshold = 0

@@ -69,6 +69,8 @@ def test_refusals(tmp_path, monkeypatch):
         read_video(tmp_path / "notes.mp4")
     with pytest.raises(ValueError, match="frame 1 of the clip differs in size"):
         read_video([FRAMES[0], FRAMES[1, :50]])
+    with pytest.raises(ValueError, match="frames of 3x50 pixels"):
+        read_video(np.zeros((40, 50, 3)))  # one colour image
     monkeypatch.setattr(video, "MAX_FRAMES", 10)
     with pytest.raises(ValueError, match="limit of 10 frames"):
         read_video(FRAMES)

@@ -106,11 +106,13 @@ class PrecisionRecall:
         return hits / (len(kept) or np.nan), hits / (self.n_objects or np.nan), f1
 
     def threshold_for(self, precision: float | None = None) -> float:
-        """Choose the threshold with the best F1, or with the most recall at a given precision."""
+        """Choose the threshold with the best F1, or the lowest that keeps a given precision."""
         hits = np.cumsum(self.correct)
         merit = hits / (np.arange(1, len(hits) + 1) + self.n_objects)
         if precision is not None:
-            merit = np.where(self.precision >= precision, hits, 0)
+            merit = np.where(
+                (self.precision >= precision) & (hits > 0), np.arange(len(hits)) + 1, 0
+            )
         merit[:-1][self.scores[:-1] == self.scores[1:]] = 0  # no threshold parts equal scores
         if not merit.any():
             best = self.precision.max(initial=0)

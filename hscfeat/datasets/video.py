@@ -19,6 +19,7 @@ VIDEO_SUFFIXES = frozenset(
 FRAME_RATE = 25.0
 MAX_FRAMES = 15_000
 MAX_FRAME_PIXELS = 720 * 576
+_MIN_FRAME_SIDE = 8
 
 
 def video_library(name: str) -> ModuleType:
@@ -114,6 +115,11 @@ def read_video(video: VideoLike, fps: float = FRAME_RATE) -> Video:
         # Half a step of slack, so that jitter in the time stamps drops no frame.
         due = max(due + 1 / FRAME_RATE, time + 0.51 / FRAME_RATE)
         planes = read_planes(image, color=False)
+        if min(planes.shape[1:]) < _MIN_FRAME_SIDE:
+            raise ValueError(
+                f"{what} has frames of {planes.shape[2]}x{planes.shape[1]} pixels; a clip is "
+                f"(frames, height, width[, channels]), at least {_MIN_FRAME_SIDE} pixels on a side"
+            )
         shrink = int(np.ceil(np.sqrt(planes.size / MAX_FRAME_PIXELS)))
         if shrink > 1:
             rows, columns = np.maximum(np.floor_divide(planes.shape[1:], shrink), 1)

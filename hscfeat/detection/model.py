@@ -148,7 +148,7 @@ class Detector:
         ----------
         threshold : float, optional
         precision : float, optional
-            Instead, take the threshold that reached this precision on held-out images in training.
+            Instead, take the lowest that kept this precision on the images held out in training.
         """
         if (threshold is None) == (precision is None):
             raise ValueError("give either a threshold or a precision")

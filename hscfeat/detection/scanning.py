@@ -1,5 +1,6 @@
 """Running detectors over whole images."""
 
+import os
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -188,8 +189,11 @@ def detect_many(
     """
     if not isinstance(detectors, Mapping) or not detectors:
         raise ValueError("detectors must be a dict of one or more, such as {'car': detector}")
-    if isinstance(images, str):
-        raise ValueError(f"images must be a list of images, not the one path {images!r}")
+    one_array = isinstance(images, np.ndarray) and (
+        images.ndim < 3 or (images.ndim == 3 and images.shape[2] <= 4)
+    )
+    if one_array or isinstance(images, str | os.PathLike | AnnotatedImage):
+        raise ValueError("pass a list of images, such as [image], and not a single one")
     search = Search(threshold, overlap, max_candidates, cache)
     sized = {name: detector.with_min_size(min_size) for name, detector in detectors.items()}
     results = parallel_map(partial(_detect_named, search, sized), images, n_jobs, "Detecting")
