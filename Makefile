@@ -14,7 +14,7 @@ test: $(VENV)/installed
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint hscfeat/_kernels/*.pyx
+	PATH="$(BIN):$$PATH" $(BIN)/cython-lint hscfeat/_kernels/*.pyx
 	$(BIN)/mypy
 
 docs: $(VENV)/installed
