@@ -122,7 +122,7 @@ def test_box_prediction_corrects_a_steady_offset(scenes, unseen, detector):
     def widened(scene):
         return replace(scene, boxes=scene.boxes + np.array([0, 0, 10, 0]))
 
-    options = QUICK | {"latent_from": detector}
+    options = QUICK | {"latent_from": detector, "mirror": False}
     errors = []
     for predict in (False, True):
         student = hf.train_detector(map(widened, scenes), "ring", box_prediction=predict, **options)
