@@ -54,17 +54,15 @@ cdef inline void stamp(
     cdef const isize *in_pattern = &rows.in_pattern[place[0], 0]
     cdef const isize *in_map = &rows.in_map[place[0], 0]
     cdef const float *weights = rows.weights
+    cdef const float *row
     cdef float *corner = padded + place[1] * rows.map_stride + place[2]
-    cdef isize k, x, count = rows.counts[place[0]]
-    for x from 0 <= x < rows.width by LANES:
+    cdef float *target
+    cdef isize k, x, v, count = rows.counts[place[0]]
+    for x from 0 <= x < rows.width by WIDEST:
         for k in range(count):
-            vf_store(
-                corner + in_map[k] + x,
-                vf_fma(
-                    vf_set(value), vf_load(weights + in_pattern[k] + x),
-                    vf_load(corner + in_map[k] + x),
-                ),
-            )
+            row, target = weights + in_pattern[k] + x, corner + in_map[k] + x
+            for v from 0 <= v < WIDEST by LANES:
+                vf_store(target + v, vf_fma(vf_set(value), vf_load(row + v), vf_load(target + v)))
 
 
 cdef inline float overlap(
@@ -73,16 +71,16 @@ cdef inline float overlap(
     cdef const isize *in_pattern = &rows.in_pattern[place[0], 0]
     cdef const isize *in_map = &rows.in_map[place[0], 0]
     cdef const float *corner = padded + place[1] * rows.map_stride + place[2]
-    cdef isize k, x, count = rows.counts[place[0]]
-    cdef vf part, total = vf_set(0)
-    for x from 0 <= x < rows.width by LANES:
-        part = vf_set(0)
+    cdef const float *row
+    cdef const float *source
+    cdef isize k, x, v, count = rows.counts[place[0]]
+    cdef vf total = vf_set(0), other = vf_set(0)  # two chains of sums, in turn
+    for x from 0 <= x < rows.width by WIDEST:
         for k in range(count):
-            part = vf_fma(
-                vf_load(rows.weights + in_pattern[k] + x), vf_load(corner + in_map[k] + x), part
-            )
-        total = vf_add(total, part)
-    return vf_sum(total)
+            row, source = rows.weights + in_pattern[k] + x, corner + in_map[k] + x
+            for v from 0 <= v < WIDEST by LANES:
+                total, other = other, vf_fma(vf_load(row + v), vf_load(source + v), total)
+    return vf_sum(vf_add(total, other))
 
 
 def reconstruct(
