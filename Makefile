@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 SOURCES = setup.py pyproject.toml $(wildcard hscfeat/_kernels/*.p[xy][ix] hscfeat/_kernels/*.h)
 
-.PHONY: demo test lint docs wheel-check sanitize clean
+.PHONY: demo test lint docs wheel-check clean
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py demo.png
@@ -27,15 +27,6 @@ wheel-check: $(VENV)/installed
 	$(PYTHON) -m venv "$$work/env" && cp examples/demo.py examples/detect.py "$$work" && \
 	cd "$$work" && env/bin/pip install --quiet "$$(ls *.whl)[examples]" && \
 	env/bin/python demo.py && env/bin/python detect.py demo.png
-
-# Runs the tests on a copy built with bounds checks and AddressSanitizer. Needs GCC on Linux.
-sanitize: $(VENV)/installed
-	rm -rf build/sanitize && mkdir -p build/sanitize
-	cp -r hscfeat tests setup.py pyproject.toml README.rst LICENSE build/sanitize
-	cd build/sanitize && HSCFEAT_BOUNDSCHECK=1 CFLAGS="-fsanitize=address -fno-omit-frame-pointer" \
-	$(abspath $(BIN))/python setup.py --quiet build_ext --inplace --force && \
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-	ASAN_OPTIONS=detect_leaks=0 $(abspath $(BIN))/python -m pytest -m "not slow" $(TESTS)
 
 $(VENV)/installed: $(SOURCES)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

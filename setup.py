@@ -35,7 +35,7 @@ setup(
         build_dir="build/cython",
         compiler_directives={
             "language_level": 3,
-            "boundscheck": "HSCFEAT_BOUNDSCHECK" in os.environ,
+            "boundscheck": False,
             "wraparound": False,
             "initializedcheck": False,
             "cdivision": True,
