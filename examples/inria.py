@@ -7,7 +7,11 @@ The hsc7 model that --output saves is the bundled "pedestrian".
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
 
 import hscfeat as hf
 
@@ -19,6 +23,17 @@ MODELS = {
     "hsc7": (7, 300, 84.9),
 }
 
+
+def vary_sharpness(image, random):
+    """The crops were all resized alike, and HSC would take their sharpness for a person."""
+    if image.complete:
+        return image
+    pixels = image.read().astype(np.float32)
+    detail = pixels - gaussian_filter(pixels, 0.7, axes=(0, 1))
+    sharpened = np.clip(pixels + random.uniform(0, 1.5) * detail, 0, 255)
+    return replace(image, image=sharpened.round().astype(np.uint8))
+
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("inria")
 parser.add_argument("--models", nargs="+", choices=MODELS, default=["hog", "hsc5", "hsc7"])
@@ -27,6 +42,8 @@ args = parser.parse_args()
 
 train, test = (hf.datasets.load_inria(args.inria, split) for split in ("train", "test"))
 crops = not train[0].complete  # these come with their mirror images
+random = np.random.default_rng(0)
+varied = [vary_sharpness(image, random) for image in train]
 if args.output:
     args.output.mkdir(parents=True, exist_ok=True)
 print(f"{len(train)} training and {len(test)} test images, on the {hf.simd_tier()} kernels")
@@ -38,7 +55,7 @@ for name in args.models:
     features = hf.HSC.learn(train, n_atoms, patch_size, random_state=0) if n_atoms else hf.HOG()
     learned = time.perf_counter()
     detector = hf.train_detector(
-        train,
+        varied,
         "person",
         features,
         n_components=1,
