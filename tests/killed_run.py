@@ -22,7 +22,7 @@ def train_in(folder):
 
 if __name__ == "__main__":
     folder, countdown = Path(sys.argv[1]), iter(range(int(sys.argv[2]) - 1, -1, -1))
-    savez, save = np.savez, checkpoint.Checkpoint.save
+    savez = np.savez
 
     def die(file, **_):
         file.write(b"PK half a file")
@@ -31,5 +31,5 @@ if __name__ == "__main__":
 
     np.savez = lambda file, **members: (savez if next(countdown) else die)(file, **members)
     np.savez_compressed = die
-    checkpoint.Checkpoint.save = lambda *args: save(*args, force=True)
+    checkpoint.pause_after = lambda seconds: 0
     train_in(folder).save(folder / "model.npz")

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from scenes import ap, assert_same_detections, make_scene, make_scenes
 
 import hscfeat as hf
@@ -105,8 +106,7 @@ def test_a_stopped_run_resumes_to_the_same_model(scenes, tmp_path, monkeypatch, 
     stop = None
     monkeypatch.setattr(fitting.Fit, "_mine_batch", counted)
     expected, n_batches = hf.train_detector(scenes[:6], "ring", **options), len(calls)
-    save = checkpoint.Checkpoint.save
-    monkeypatch.setattr(checkpoint.Checkpoint, "save", lambda *args: save(*args, force=True))
+    monkeypatch.setattr(checkpoint, "pause_after", lambda seconds: 0)
     options["checkpoint"], stop = tmp_path / "run.npz", n_batches + n_batches * stop_after // 55
     stop = max(stop, n_batches + 2)
     with pytest.raises(KeyboardInterrupt):
@@ -173,6 +173,24 @@ def test_very_few_positives_give_a_working_detector(scenes, unseen, n, n_compone
     detector = hf.train_detector(scenes[:n], "ring", hf.HOG(), n_components=n_components)
     assert (detector.report.held_out is None) == (n == 1)
     assert ap(detector, unseen) > 0.7
+
+
+def test_large_photographs_are_decoded_twice_and_reported_at_their_own_scale(
+    scenes, unseen, tmp_path, monkeypatch
+):
+    def enlarged(scene):
+        path = tmp_path / f"{id(scene)}.bmp"
+        Image.fromarray(scene.read().repeat(8, 0).repeat(8, 1)).save(path)
+        return replace(scene, image=path, boxes=8 * scene.boxes)
+
+    images, opened, open_image = list(map(enlarged, scenes)), [], Image.open
+    images[0] = replace(images[0], boxes=[images[0].boxes[0], (80, 80, 82, 82)], labels="ring")
+    monkeypatch.setattr(Image, "open", lambda file: opened.append(file) or open_image(file))
+    detector = hf.train_detector(images, "ring", hf.HOG())
+    assert len(opened) <= 2 * len(images) + 2  # two threads may both read one
+    assert detector.zoom <= 0.5
+    assert [remark.box for remark in detector.report.skipped] == [[80, 80, 82, 82]]
+    assert ap(detector, list(map(enlarged, unseen))) > 0.95
 
 
 def test_a_background_that_offers_no_hard_negative(scenes, unseen):

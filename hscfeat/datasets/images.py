@@ -139,3 +139,14 @@ def resample(
     out = np.empty((len(planes), *shape), np.float32)
     _kernels.resample(planes, *origin, *step, out)
     return out
+
+
+def shrunk_shape(shape: tuple[int, ...], factor: int) -> tuple[int, int]:
+    return max(round(shape[0] / factor), 1), max(round(shape[1] / factor), 1)
+
+
+def shrink(planes: np.ndarray, factor: int) -> np.ndarray:
+    """Average squares of `factor` pixels a side."""
+    if factor == 1:
+        return planes
+    return resample(planes, shrunk_shape(planes.shape[1:], factor), (factor, factor))

@@ -10,7 +10,10 @@ from .._archive import PathLike
 from ..features import Extractor
 from .student import Student
 
-MIN_SECONDS_APART = 20.0
+
+def pause_after(saving_seconds: float) -> float:
+    """Saving takes at most a twentieth of the time."""
+    return 20 * max(saving_seconds, 1)
 
 
 class Checkpoint:
@@ -34,15 +37,12 @@ class Checkpoint:
             f"delete it, or name another file"
         )
 
-    def save(
-        self, students: Sequence[Student], stage: int, mined: int, force: bool = False
-    ) -> None:
-        if not self.path or not (force or time.monotonic() >= self._due):
+    def save(self, students: Sequence[Student], stage: int, mined: int) -> None:
+        if not self.path or time.monotonic() < self._due:
             return
         began = time.monotonic()
         state = {"kind": "Checkpoint", "run": self.run, "stage": stage, "mined": mined}
         _archive.write(
             self.path, state | {"students": [s.get_state() for s in students]}, compress=False
         )
-        # Saving takes at most a twentieth of the time.
-        self._due = time.monotonic() + max(MIN_SECONDS_APART, 20 * (time.monotonic() - began))
+        self._due = time.monotonic() + pause_after(time.monotonic() - began)

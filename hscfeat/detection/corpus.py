@@ -1,19 +1,20 @@
 """The images of one training run, read once to find faults before any long work."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .. import _archive
 from .._parallel import parallel_map
 from ..datasets import boxes as box_ops
-from ..datasets.images import ImageLike, read_planes, resample
+from ..datasets.images import ImageLike, read_planes, resample, shrunk_shape
 from ..datasets.records import AnnotatedImage, as_annotated
 from ..features import Extractor
 from .encoding import Encoding
 from .positives import Positive
 from .report import Remark
+from .working_image import working_images
 
 _MIN_BOX_SIDE = 4
 _STATISTICS_IMAGES, _STATISTICS_SIDE = 32, 320
@@ -37,6 +38,8 @@ class Corpus:
     pool: Sequence[int]  # the sources to mine, shuffled
     shapes: Sequence[tuple[int, ...]]
     fingerprint: str
+    factor: int = 1  # how many times smaller than the user's the images and boxes are
+    _encodings: dict[Extractor, Encoding] = field(default_factory=dict, init=False)
 
     @classmethod
     def read(
@@ -70,13 +73,18 @@ class Corpus:
         identity = _archive.fingerprint({"of": [hashes, annotations, pool]})
         return cls(images, len(labelled), pool, shapes, identity)
 
+    def for_work(self, factor: int) -> "Corpus":
+        shapes = [shrunk_shape(shape, factor) for shape in self.shapes]
+        images = list(working_images(self.images, shapes, factor))
+        return replace(self, images=images, shapes=shapes, factor=factor)
+
     def box(self, positive: Positive) -> np.ndarray:
         """The part of a positive's box that lies in its image, before any mirroring."""
         boxes = self.images[positive.source].boxes
         return box_ops.clip(boxes[positive.index], self.shapes[positive.source])
 
     def remark(self, source: int, box: np.ndarray, text: str) -> Remark:
-        return Remark(self.images[source].name or f"#{source}", box.tolist(), text)
+        return Remark(self.images[source].name or f"#{source}", (box * self.factor).tolist(), text)
 
     def boxes_of(self, label: str) -> tuple[list[Positive], list[Positive]]:
         """The boxes that are not difficult: those that can be learned from, and the rest."""
@@ -104,6 +112,8 @@ class Corpus:
             small = resample(planes, (rows, columns), (step, step))
             return features.extract(small, [features.cell_size])[0]
 
-        sources = [*self.pool, *(s for s, image in enumerate(self.images) if image.complete)]
-        sample = list(dict.fromkeys(sources))[:_STATISTICS_IMAGES]
-        return Encoding.fit(list(parallel_map(cells, sample, n_jobs)))
+        if features not in self._encodings:
+            sources = [*self.pool, *(s for s, image in enumerate(self.images) if image.complete)]
+            sample = list(dict.fromkeys(sources))[:_STATISTICS_IMAGES]
+            self._encodings[features] = Encoding.fit(list(parallel_map(cells, sample, n_jobs)))
+        return self._encodings[features]

@@ -91,7 +91,10 @@ class Enrolment:
                 if mirrored:
                     centres = centres * (-1, 1) + (1, 0)
                 for (p, box, _), own in zip(group, centres, strict=True):
-                    poses[p.source, p.index, mirrored] = Pose(len(components), box, own)
+                    true = self.corpus.box(p)
+                    shares = (box - np.tile(true[:2], 2)) / np.tile(box_ops.sizes(true), 2)
+                    shares = box_ops.mirror(shares, 1) if mirrored else shares
+                    poses[p.source, p.index, mirrored] = Pose(len(components), tuple(shares), own)
                 components.append(_with_parts(root, centres.mean(axis=0), shape))
         return self._student(components, FixedGuide(poses))
 

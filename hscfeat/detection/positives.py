@@ -49,10 +49,10 @@ class Guide(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """A component, its box, and its parts' centres (n, 2) as (x, y) shares of that box."""
+    """A component, its box in shares of the true one, and part centres in shares of its box."""
 
     component: int
-    box: np.ndarray | None = None  # the true box, if None
+    box: tuple[float, ...] = (0, 0, 1, 1)
     part_centres: np.ndarray | None = None
 
 
@@ -83,9 +83,7 @@ class FixedGuide:
         if (pose := self.poses.get(positive.key)) is None:
             return None
         layout, cell = student.components[pose.component], student.features.cell_size
-        told = box if pose.box is None else pose.box
-        if pose.box is not None and positive.mirrored:
-            told = box_ops.mirror(told, planes.shape[2])
+        told = np.tile(box[:2], 2) + np.tile(box_ops.sizes(box), 2) * pose.box
         strides = box_ops.sizes(told)[::-1] / layout.box_shape
         # Parts see the cells that they would see in a pyramid: full ones, if the object is large.
         large = student.n_parts and strides.min() >= 2 * student.pyramid.first_stride

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
-from .. import _archive, _checks
+from .. import _checks
 from .._parallel import count_workers, parallel_map, thread_map
 from ..datasets import boxes as box_ops
 from ..datasets.images import ImageLike, read_planes
@@ -39,7 +39,6 @@ def score_pyramids(
     for d, detector in enumerate(detectors):
         if detector.fits(height, width):
             groups[replace(detector.pyramid, parts=False)].append(d)
-    key = _archive.fingerprint({"planes": planes}) if cache else ""
     for pyramid, members in groups.items():
         pyramid = replace(pyramid, parts=any(detectors[d].n_parts for d in members))
         scorers = [detectors[d].scorer for d in members]
@@ -47,14 +46,9 @@ def score_pyramids(
         def wanted(stride: float, scorers: Sequence = scorers) -> bool:
             return any(s.fits(height / stride + 0.5, width / stride + 0.5) for s in scorers)
 
-        for step in range(pyramid.interval)[steps]:
-            for level in (
-                cache.octaves(pyramid, planes, step, key)
-                if cache
-                else pyramid.octaves(planes, step, wanted)
-            ):
-                for d, scorer in zip(members, scorers, strict=True):
-                    visit(d, scorer.score(level))
+        for level in pyramid.levels(planes, range(pyramid.interval)[steps], wanted, cache):
+            for d, scorer in zip(members, scorers, strict=True):
+                visit(d, scorer.score(level))
 
 
 @dataclass(frozen=True)

@@ -152,6 +152,9 @@ def train_detectors(
         _enrol(Enrolment(corpus, label, features, own[label]), latent_from, n_jobs)
         for label in labels
     ]
+    corpus = corpus.for_work(min(student.detector.pyramid.shrink_factor for student in students))
+    for student in students:
+        student.detector = replace(student.detector, zoom=student.detector.zoom * corpus.factor)
     # The classes go through the stages together, so the most demanding one sets them.
     demanding = max(own.values(), key=lambda each: (each.n_parts or 0, bool(each.relabel)))
     stages = plan(students, features, demanding, supervised)
@@ -179,7 +182,9 @@ def train_detectors(
         assert detector.report is not None
         report = replace(detector.report, seconds=time.monotonic() - began)
         logger.info("%s: %s", student.label, report)
-        detectors[student.label] = replace(detector, report=report)
+        detectors[student.label] = replace(
+            detector, zoom=detector.zoom / corpus.factor, report=report
+        )
     return detectors
 
 

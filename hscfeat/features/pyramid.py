@@ -1,14 +1,19 @@
 """Feature pyramids, computed a level at a time."""
 
 import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import _checks
-from ..datasets.images import ImageLike, check_size, read_planes, resample
+from .. import _archive, _checks
+from ..datasets.images import ImageLike, check_size, read_planes, resample, shrink
 from .base import Extractor
+
+if TYPE_CHECKING:
+    from .cache import PyramidCache
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +78,33 @@ class Pyramid:
         """Pixels on the side of a cell of the finest level."""
         return self.features.cell_size / self.zoom / 2**self.extra_octave
 
+    @property
+    def shrink_factor(self) -> int:
+        """Images are first shrunk by this whole number, and all levels are made from that copy."""
+        return max(int(1 / self.zoom), 1)
+
     def __call__(self, image: ImageLike) -> list[Level]:
         """Compute all levels of an image, finest first, down to two cells on the shorter side."""
-        planes = read_planes(image, self.features.color)
-        levels = (level for step in range(self.interval) for level in self.octaves(planes, step))
+        levels = self.levels(read_planes(image, self.features.color), range(self.interval))
         return sorted(levels, key=lambda level: level.index)
+
+    def levels(
+        self,
+        planes: np.ndarray,
+        steps: Iterable[int],
+        wanted: Callable[[float], bool] = lambda stride: True,
+        cache: "PyramidCache | None" = None,
+    ) -> Iterator[Level]:
+        """Yield the `octaves` of several steps, through `cache` if one is given."""
+        factor = self.shrink_factor
+        planes, near = shrink(planes, factor), replace(self, zoom=self.zoom * factor)
+        octaves = partial(near.octaves, planes, wanted=lambda stride: wanted(stride * factor))
+        if cache:
+            key = _archive.fingerprint({"planes": planes})
+            octaves = partial(cache.octaves, near, planes, key=key)
+        for step in steps:
+            for level in octaves(step):
+                yield replace(level, stride=level.stride * factor)
 
     def octaves(
         self, planes: np.ndarray, step: int, wanted: Callable[[float], bool] = lambda stride: True
@@ -92,8 +119,8 @@ class Pyramid:
             Takes a level's stride. Features that no wanted level needs are not computed.
         """
         cell = self.features.cell_size
-        shrink = 2 ** (step / self.interval) / self.zoom
-        extent = np.array(planes.shape[1:]) / shrink
+        pitch = 2 ** (step / self.interval) / self.zoom
+        extent = np.array(planes.shape[1:]) / pitch
         check_size(extent[0], extent[1], f"the image, enlarged {self.zoom:.3g} times,")
         first = self.first_stride * 2 ** (step / self.interval)
         n_images = max(int(np.log2(extent.min() / cell / 1.5) + 1), 0)
@@ -107,9 +134,9 @@ class Pyramid:
             if not octaves or last > octaves[-1]:
                 return
             rows, columns = (extent / cell + 0.5).astype(int).tolist()
-            if shrink != 1 or planes.shape[1:] != (rows * cell, columns * cell):
-                planes = resample(planes, (rows * cell, columns * cell), (shrink, shrink))
-            shrink, extent = 2, extent / 2
+            if pitch != 1 or planes.shape[1:] != (rows * cell, columns * cell):
+                planes = resample(planes, (rows * cell, columns * cell), (pitch, pitch))
+            pitch, extent = 2, extent / 2
             own = sorted(g for g in needed if g == last or (g < last and image_number == 0))
             if own:
                 sizes = [cell >> (last - g) for g in own]
