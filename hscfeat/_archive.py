@@ -4,10 +4,12 @@ import contextlib
 import hashlib
 import json
 import os
+import tokenize
 import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -89,9 +91,10 @@ def reading(path: PathLike, max_bytes: float = MAX_MODEL_BYTES) -> Iterator[Stat
                         f"it has format version {version}, and this hscfeat reads version "
                         f"{FORMAT_VERSION}; upgrade hscfeat"
                     )
+                member = cache(archive.__getitem__)  # or references could multiply the size
                 state = json.loads(
                     archive["state"].tobytes(),
-                    object_hook=lambda item: archive[item["$array"]] if "$array" in item else item,
+                    object_hook=lambda item: member(item["$array"]) if "$array" in item else item,
                 )
             yield state
         except (
@@ -102,8 +105,10 @@ def reading(path: PathLike, max_bytes: float = MAX_MODEL_BYTES) -> Iterator[Stat
             MemoryError,
             OSError,
             RuntimeError,
+            SyntaxError,
             TypeError,
             ValueError,
+            tokenize.TokenError,
             zipfile.BadZipFile,
             zlib.error,
         ) as error:

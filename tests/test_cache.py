@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from scenes import assert_same_detections, random_detector
@@ -49,3 +51,12 @@ def test_the_size_bound_spares_other_files(photo, rng, tmp_path):
     for shift in range(8):
         detector.detect(np.roll(photo, shift), cache=cache)
     assert 600_000 < sum(path.stat().st_size for path in tmp_path.iterdir()) <= 800_000
+
+
+def test_what_a_killed_writer_left_long_ago_is_removed(tmp_path):
+    old, fresh = (tmp_path / f".{digit * 32}.partial" for digit in "01")
+    old.touch()
+    fresh.touch()
+    os.utime(old, (0, 0))
+    hf.PyramidCache(tmp_path)
+    assert list(tmp_path.iterdir()) == [fresh]

@@ -14,7 +14,7 @@ COCO = {
         {"id": 8, "file_name": "empty.png"},
     ],
     "annotations": [{"image_id": 7, "category_id": "3", "bbox": [10, 8, 20, 16]}],
-    "categories": [{"id": 3, "name": "vélo"}],
+    "categories": [{"id": 3, "name": "vélo "}],
 }
 EXPORTS = {
     "voc": {
@@ -92,6 +92,7 @@ def test_yolo_splits_with_equal_names_polygons_and_a_rotated_photograph(tmp_path
         ("yolo", "1 0.5", "2 0.5", "class 2 is not one of"),
         ("coco", '"image_id": 7', '"image_id": 9', "unknown image_id 9"),
         ("coco", '"bbox"', '"box"', r"result\.json: an entry has no 'bbox'"),
+        ("coco", '"vélo "', "null", "category 3 has no name"),
         ("coco", "empty.png", "gone.png", "names the image 'gone.png'"),
         ("coco", "empty.png", "café 1.jpg", "annotated more than once"),
         ("imglab", "top='8'", "", r"training\.xml: an entry has no 'top'"),

@@ -5,10 +5,12 @@ import re
 import signal
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 from killed_run import train_in
 from scenes import assert_same_detections, exercise, random_detector
 
@@ -78,6 +80,11 @@ def test_damaged_newer_and_pickled_files_are_refused(detector, tmp_path):
         np.savez(path, **members | change)
         with pytest.raises(ValueError, match=message):
             hf.load(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("format_version.npy", b"\x93NUMPY\x01\x00\x03\x00{(\n")
+    with pytest.raises(ValueError, match="not a usable"):
+        hf.load(path)
+    path.write_bytes(whole)
     with pytest.raises(ValueError, match="limit"), _archive.reading(path, max_bytes=100):
         pass
 
@@ -99,6 +106,15 @@ def test_an_inconsistent_model_is_refused(rng, tmp_path, name, value, message):
     _archive.write(tmp_path / "model.npz", state)
     with pytest.raises(ValueError, match=message):
         hf.load(tmp_path / "model.npz")
+
+
+def test_a_mat_file_that_crashes_its_reader_is_refused(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", {"model": np.arange(4.0)})
+    content = bytearray((tmp_path / "a.mat").read_bytes())
+    content[-40] = 200  # the type of the numbers
+    (tmp_path / "a.mat").write_bytes(content)
+    with pytest.raises(ValueError, match=r"cannot import .*a\.mat"):
+        hf.load_dpm_release(tmp_path / "a.mat")
 
 
 def test_detecting_loads_no_heavy_library():

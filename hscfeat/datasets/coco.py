@@ -17,9 +17,15 @@ def parse_json(path: PathLike) -> Any:
         return json.loads(read_annotation(path))
 
 
+def _label(category: dict[str, Any]) -> str:
+    if category["name"] is None or not str(category["name"]).strip():
+        raise ValueError(f"category {category['id']!r} has no name")
+    return str(category["name"]).strip()
+
+
 def read_coco(path: Path, content: Any, index: ImageIndex) -> list[AnnotatedImage]:
     with blaming(path):
-        names = {str(category["id"]): category["name"] for category in content["categories"]}
+        names = {str(category["id"]): _label(category) for category in content["categories"]}
         objects: dict[str, list[Any]] = {str(entry["id"]): [] for entry in content["images"]}
         if len(objects) != len(content["images"]):
             raise ValueError("two images have the same id")
@@ -88,7 +94,7 @@ def write_coco_results(
     if annotations is not None:
         content = parse_json(annotations)
         with blaming(annotations):
-            category_ids = {category["name"]: category["id"] for category in content["categories"]}
+            category_ids = {_label(category): category["id"] for category in content["categories"]}
             ids = {Path(*PureWindowsPath(e["file_name"]).parts): e["id"] for e in content["images"]}
             listed = ImageIndex(ids)
             image_ids = [ids[listed.require(str(i.path or i.name), Path(path))] for i in images]

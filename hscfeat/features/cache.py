@@ -3,6 +3,7 @@
 import contextlib
 import os
 import threading
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -47,6 +48,10 @@ class PyramidCache:
         self.folder, self.max_bytes = Path(folder), _checks.integer("max_bytes", max_bytes)
         self.folder.mkdir(parents=True, exist_ok=True)
         self._used = self._evict(self.max_bytes)
+        for path in self.folder.glob("." + "[0-9a-f]" * 32 + ".partial"):  # left by a killed writer
+            with contextlib.suppress(FileNotFoundError):
+                if path.stat().st_mtime < time.time() - 3600:
+                    path.unlink()
 
     def octaves(self, pyramid: Pyramid, planes: np.ndarray, step: int, key: str) -> Iterator[Level]:
         """Yield what ``pyramid.octaves(planes, step)`` does. `key` is a hash of `planes`."""

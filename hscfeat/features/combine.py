@@ -13,6 +13,7 @@ from .base import Extractor
 def as_basis(projection: ArrayLike, n_channels: int) -> np.ndarray:
     basis = _checks.frozen_array("projection", projection, (None, n_channels))
     _checks.integer("the number of rows of the projection", len(basis), 1, n_channels)
+    _checks.number("the largest entry of the projection", np.abs(basis).max(), 0, 1e6)
     return basis
 
 

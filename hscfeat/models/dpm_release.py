@@ -1,5 +1,8 @@
 """The star models of the DPM releases 4 and 5 (Felzenszwalb, Girshick and McAllester)."""
 
+import pickle
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,21 @@ from ..detection import Component, Detector
 from ..features import HOG
 
 _FIXED_SPRING = 100  # the releases pin a root by making it too costly to move
+_READER = """
+import pickle, sys, scipy.io
+options = dict(squeeze_me=True, struct_as_record=False, variable_names=["model"])
+pickle.dump(scipy.io.loadmat(sys.stdin.buffer, **options), sys.stdout.buffer)
+"""
+
+
+def _read_mat(path: PathLike) -> dict[str, Any]:
+    """In a process of its own, since some damaged files crash SciPy's reader."""
+    with open(path, "rb") as file:
+        run = subprocess.run([sys.executable, "-P", "-c", _READER], stdin=file, capture_output=True)
+    if run.returncode:
+        complaints = run.stderr.decode(errors="replace").splitlines() if run.returncode == 1 else []
+        raise ValueError(complaints[-1] if complaints else "it is damaged")
+    return pickle.loads(run.stdout)
 
 
 class _Grammar:
@@ -110,14 +128,12 @@ def load_dpm_release(path: PathLike, *, box_prediction: bool = True) -> Detector
     Detector
         With the release's threshold, which is set for high recall.
     """
-    from scipy.io import loadmat
-
     if Path(path).stat().st_size > MAX_MODEL_BYTES:
         raise ValueError(f"{path} is larger than the limit of {MAX_MODEL_BYTES} bytes")
     try:
-        contents = loadmat(path, squeeze_me=True, struct_as_record=False, variable_names=["model"])
+        contents = _read_mat(path)
         if not hasattr(contents.get("model"), "rules"):
             raise ValueError("it holds no model of release 4 or 5")
         return _Grammar(contents["model"]).detector(box_prediction)
-    except Exception as error:  # a damaged file makes the MATLAB reader fail in any way
+    except Exception as error:  # a damaged file may hold anything
         raise ValueError(f"cannot import {path}: {error}") from error
