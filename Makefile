@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 SOURCES = setup.py pyproject.toml $(wildcard hscfeat/_kernels/*.p[xy][ix] hscfeat/_kernels/*.h)
 
-.PHONY: demo test lint docs wheel-check clean
+.PHONY: demo test lint docs wheel-check sanitize clean
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py demo.png
@@ -27,6 +27,18 @@ wheel-check: $(VENV)/installed
 	$(PYTHON) -m venv "$$work/env" && cp examples/demo.py examples/detect.py "$$work" && \
 	cd "$$work" && env/bin/pip install --quiet "$$(ls *.whl)[examples]" && \
 	env/bin/python demo.py && env/bin/python detect.py demo.png
+
+# Runs the tests on a copy built with bounds checks and AddressSanitizer (GCC on Linux).
+# A bounds error in a kernel without the GIL is unraisable, so that warning fails the run.
+sanitize: $(VENV)/installed
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
+	git ls-files -z | xargs -0 cp --parents -t "$$work" && cd "$$work" && \
+	HSCFEAT_BOUNDSCHECK=1 CFLAGS=-fsanitize=address LDFLAGS=-fsanitize=address \
+	"$(abspath $(BIN))/python" setup.py --quiet build_ext --inplace && \
+	PYTHONPATH="$$work" ASAN_OPTIONS=detect_leaks=0 \
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+	"$(abspath $(BIN))/python" -m pytest --capture=sys -m "not slow" \
+	-W error::pytest.PytestUnraisableExceptionWarning
 
 $(VENV)/installed: $(SOURCES)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

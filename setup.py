@@ -35,7 +35,7 @@ setup(
         build_dir="build/cython",
         compiler_directives={
             "language_level": 3,
-            "boundscheck": False,
+            "boundscheck": "HSCFEAT_BOUNDSCHECK" in os.environ,
             "wraparound": False,
             "initializedcheck": False,
             "cdivision": True,
