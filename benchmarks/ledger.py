@@ -1,0 +1,41 @@
+"""Result files, one for each piece of a long run, so that a stopped run resumes."""
+
+import json
+import os
+import platform
+from pathlib import Path
+
+import hscfeat as hf
+
+RESULTS = Path(__file__).with_name("results")
+
+
+def hardware():
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    cpu = names[0] if names else platform.processor()
+    return {"cpu": cpu, "cores": os.cpu_count(), "tier": hf.simd_tier()}
+
+
+def scores(curve):
+    return {"ap": round(100 * curve.ap_voc2007, 2), "area_ap": round(100 * curve.ap_area, 2)}
+
+
+class Ledger:
+    """A mapping from names to JSON files in a folder. Delete a file to measure it again."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def __contains__(self, name):
+        return (self.folder / f"{name}.json").exists()
+
+    def __getitem__(self, name):
+        return json.loads((self.folder / f"{name}.json").read_text())
+
+    def __setitem__(self, name, result):
+        partial = self.folder / f"{name}.partial"
+        partial.write_text(json.dumps(result | {"hardware": hardware()}, indent=1) + "\n")
+        partial.replace(self.folder / f"{name}.json")
