@@ -27,7 +27,7 @@ def choice(name: str, value: Any, *options: Any) -> Any:
     return value
 
 
-def finite_array(
+def real_array(
     name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: DTypeLike = np.float32
 ) -> np.ndarray:
     """A contiguous array of `shape`, in which None stands for any length."""
@@ -40,8 +40,15 @@ def finite_array(
         wanted = ", ".join("n" if length is None else str(length) for length in shape)
         raise ValueError(f"{name} must have shape ({wanted}), not {given.shape}")
     with np.errstate(over="ignore", invalid="ignore"):
-        array = np.require(given, dtype, ["C", "A", "E"])
-    values = array if array.dtype.kind == "f" else given
+        return np.require(given, dtype, ["C", "A", "E"])
+
+
+def finite_array(
+    name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: DTypeLike = np.float32
+) -> np.ndarray:
+    """As `real_array`, without NaN or infinity."""
+    array = real_array(name, value, shape, dtype)
+    values = array if array.dtype.kind == "f" else np.asarray(value)
     if values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
         raise ValueError(f"{name} holds NaN, infinity or values too large for {array.dtype}")
     return array

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from . import _checks
@@ -28,6 +28,15 @@ def count_workers(n_jobs: int | None) -> int:
     return max(_usable_cores() + 1 + (n_jobs or -1), 1)
 
 
+def uses_other_processes(n_jobs: int | None) -> bool:
+    """Whether the user has configured a joblib backend such as Dask or loky, and allows it."""
+    if n_jobs == 1:
+        return False
+    from joblib.parallel import get_active_backend
+
+    return not getattr(get_active_backend(prefer="threads")[0], "supports_sharedmem", False)
+
+
 def parallel_map(
     function: Callable[[Item], Result],
     items: Iterable[Item],
@@ -37,13 +46,14 @@ def parallel_map(
     """Results in the order of `items`: from threads, unless a joblib backend is configured."""
     total = len(items) if isinstance(items, Sized) else None
     results: Iterable[Result]
-    if total in (0, 1) or count_workers(n_jobs) == 1:
+    if total in (0, 1) or (count_workers(n_jobs) == 1 and not uses_other_processes(n_jobs)):
         results = map(function, items)
     else:
         from joblib import Parallel, delayed
 
-        pool = Parallel(count_workers(n_jobs), prefer="threads", return_as="generator")
-        results = pool(delayed(function)(item) for item in items)
+        pool = Parallel(n_jobs or -1, prefer="threads", return_as="generator")
+        # Dask would scatter plain arguments, and could not recover them from a worker that died.
+        results = pool(delayed(partial(function, item))() for item in items)
     return iter(results if title is None else progress(results, title, total))
 
 

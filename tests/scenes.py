@@ -61,8 +61,8 @@ def assert_same_detections(first, second):
 def exercise(model, image):
     """Numbers that depend on every part of a stored model."""
     if isinstance(model, hf.Detector):
-        found = model.detect(image, -np.inf)[:3]
-        default = len(model.detect(image))
+        found = model.detect(image, -np.inf, exact=True)[:3]
+        default = len(model.detect(image, exact=True))
         held_out = model.report.held_out.ap_area if model.report.held_out else 0
         return np.r_[
             found.scores, found.boxes.ravel() / 100, found.part_boxes.ravel(), default, held_out

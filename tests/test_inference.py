@@ -15,19 +15,19 @@ import hscfeat as hf
 from hscfeat import _kernels
 from hscfeat.datasets import boxes as box_ops
 from hscfeat.detection.encoding import Encoding, count_weights
-from hscfeat.detection.filters import FilterBank
+from hscfeat.detection.filters import DirectBank, FourierBank
 
 small = st.integers(1, 12)
 
 
-@pytest.mark.parametrize("fft", [False, True])
+@pytest.mark.parametrize("bank", [DirectBank, FourierBank])
 @given(st.integers(1, 60), st.integers(1, 60), st.integers(1, 35), st.integers(1, 20), small, small)
-def test_filter_scores_equal_brute_force(tier, fft, rows, columns, channels, n, height, width):
+def test_filter_scores_equal_brute_force(tier, bank, rows, columns, channels, n, height, width):
     rng = np.random.default_rng([rows, columns])
     cells = rng.random((rows, columns, channels), np.float32)
     filters = rng.normal(0, 0.1, (n, height, width, channels + 1)).astype(np.float32)
     corner, shape = rng.integers(-15, 5, 2), rng.integers(1, 75, 2)
-    scores = FilterBank(filters, fft=fft).score(cells, corner, shape)[..., :n]
+    scores = bank(filters).score(cells, corner, shape)[..., :n]
     np.testing.assert_allclose(
         scores, reference.correlate(cells, filters, corner, shape), atol=1e-4
     )
@@ -90,7 +90,10 @@ def test_weights_times_features_equal_the_score(tier, features, photo, rng, n_pa
 
 def test_boxes_name_the_cells_that_were_scored(photo, rng):
     detector = random_detector(hf.HOG(), rng, shapes=[(4, 3)])
-    found, component = detector.detect(photo, -np.inf, overlap=1), detector.components[0]
+    found, component = (
+        detector.detect(photo, -np.inf, overlap=1, exact=True),
+        detector.components[0],
+    )
     finest = found[(box_ops.sizes(found.boxes) == (24, 32)).all(axis=1)]
     finest = finest[box_ops.sizes(finest.part_boxes)[:, 0, 0] == 8]
     assert len(finest) > 20

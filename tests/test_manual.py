@@ -3,6 +3,7 @@
 import re
 import runpy
 import shutil
+import subprocess
 import sys
 import textwrap
 from pathlib import Path
@@ -98,6 +99,11 @@ def test_train_then_detect(run):
     assert "Trained on 6 boxes" in run("train_detector.py photos ring")
     assert sorted(path.name for path in Path("detectors").iterdir()) == ["ring.npz", "ring.png"]
     assert "1 found" in run("detect.py photos/scene0.png --model detectors/ring.npz")
+
+
+def test_cluster():
+    command = [sys.executable, ROOT / "examples/cluster.py", "photos"]
+    assert "ring: 6 found" in subprocess.check_output(command, text=True)
 
 
 def test_voc(run, rng):

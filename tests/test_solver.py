@@ -51,7 +51,8 @@ def test_the_solver_reaches_the_objective_of_linear_svc(tier, rng):
 
     ours = objective(np.r_[svm.weights, svm.tail_weights])
     assert ours == pytest.approx(objective(peer.coef_[0]), rel=1e-4)
-    assert svm.objectives() == pytest.approx((ours, ours), rel=1e-4)
+    assert svm.objective == pytest.approx(ours, rel=1e-4)
+    assert svm.gap <= 1e-5
 
 
 def test_shared_slacks_and_floors_reach_the_optimum(tier, rng):
@@ -68,7 +69,7 @@ def test_shared_slacks_and_floors_reach_the_optimum(tier, rng):
         tol=1e-10,
     )
     assert svm.tail_weights[1] == 0.2
-    assert svm.objectives()[0] == pytest.approx(optimum.fun, rel=1e-4)
+    assert svm.objective == pytest.approx(optimum.fun, rel=1e-4)
 
 
 def test_a_full_cache_keeps_its_positives_and_its_weights_stay_true(rng):

@@ -231,7 +231,7 @@ def test_an_unreadable_image_is_named_before_training(scenes, tmp_path, monkeypa
         ({"root_shape": (0, 4)}, "root_shape"),
         ({"cache_bytes": 1000}, "raise it to"),
         ({"mine_around_boxes": False}, "or holds the object"),
-        ({"negatives": [np.zeros((4, 4))]}, "smaller than the model"),
+        ({"negatives": [np.zeros((4, 4))]}, "smaller than the .ring. model"),
         ({"negatives": []}, "no negatives"),
     ],
 )

@@ -21,9 +21,12 @@ if TYPE_CHECKING:
     from .distance_transform import place_parts as place_parts
     from .hog import gradient_votes as gradient_votes
     from .hog import hog_cells as hog_cells
+    from .ksvd import update_atoms as update_atoms
     from .matmul import project as project
-    from .omp import code_pixels as code_pixels
+    from .matmul import round_cells as round_cells
     from .omp import omp as omp
+    from .pixel_bytes import code_pixels_in_bytes as code_pixels_in_bytes
+    from .pixel_codes import code_pixels as code_pixels
     from .resample import planes_to_grey as planes_to_grey
     from .resample import resample as resample
     from .resample import split_rgb as split_rgb

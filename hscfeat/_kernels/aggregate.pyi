@@ -9,6 +9,10 @@ def hsc_cells(
     signed_codes: bool,
     power: float,
     basis: ndarray | None,
+    basis_steps: ndarray | None,
     out: ndarray,
 ) -> None:
-    """Pool the votes of `code_pixels`, normalise, and multiply by the padded `basis`, if any."""
+    """Pool the votes of `code_pixels`, normalise, and multiply by the padded `basis`, if any.
+
+    With `basis_steps`, the two are as `round_columns` gives them, and the product is in bytes.
+    """

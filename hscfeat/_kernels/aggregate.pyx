@@ -71,18 +71,23 @@ cdef inline void normalise_codes(
 
 def hsc_cells(
     const int32_t[:, :, ::1] bins, const float[:, :, ::1] sizes, isize n_atoms, isize cell,
-    bint soft, bint signed_codes, float power, const float[:, ::1] basis, float[:, :, ::1] out,
+    bint soft, bint signed_codes, float power, const float[:, ::1] basis,
+    const float[::1] basis_steps, float[:, :, ::1] out,
 ):
     cdef isize columns = out.shape[1], n_out = out.shape[2], y, x
     cdef isize n = 3 * n_atoms if signed_codes else n_atoms, stride = round_up(n + LANES, WIDEST)
-    cdef bint project = basis is not None
+    cdef bint project = basis is not None, in_bytes = basis_steps is not None
+    cdef isize depth = round_up(n, 4) // 4 if in_bytes else n
     require_votes(bins, sizes, cell, out)
-    require(basis.shape[0] == n and basis.shape[1] >= round_up(n_out, WIDEST) if project
+    require(basis.shape[0] == depth and basis.shape[1] >= round_up(n_out, WIDEST) if project
             else n_out == n)
+    require(not in_bytes or project and basis_steps.shape[0] >= n_out)
     cdef isize waves_size = (columns + 3) * 2 * n_atoms, out_stride = round_up(n_out, WIDEST)
     cdef float[::1] waves = scratch(waves_size), cells = scratch(PANEL_ROWS * stride)
     cdef float[::1] projected = scratch(PANEL_ROWS * out_stride)
-    cdef isize i, run
+    cdef float[::1] words = scratch(PANEL_ROWS * stride // 4)
+    cdef isize i, j, run
+    cdef float *target
     with nogil:
         for y in range(out.shape[0]):
             clear_floats(&waves[0], waves_size)
@@ -94,7 +99,17 @@ def hsc_cells(
                         &waves[(x + i + 1) * 2 * n_atoms], n_atoms, signed_codes, power,
                         &cells[i * stride],
                     )
-                if project:
+                if in_bytes:
+                    round_to_bytes(&cells[0], run * stride, BYTE_TOP, 0, <byte *>&words[0])
+                    multiply(
+                        &words[0], stride // 4, &basis[0, 0], basis.shape[1], &projected[0],
+                        out_stride, run, depth, n_out, True,
+                    )
+                    for i in range(run):
+                        target = &projected[i * out_stride]
+                        for j in range(n_out):
+                            target[j] *= basis_steps[j] * <float>(1.0 / BYTE_TOP)
+                elif project:
                     multiply(
                         &cells[0], stride, &basis[0, 0], basis.shape[1], &projected[0], out_stride,
                         run, n, n_out,

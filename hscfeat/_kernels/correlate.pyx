@@ -5,53 +5,60 @@ constant sum(t), plus a channel of ones inside the level weighted by -t; outside
 """
 
 
-cdef inline void load_cells(
-    const float[:, :, ::1] cells, isize y, isize left, isize n, float *to, isize stride
+cdef void tabulate_offsets(
+    const float[:, ::1] terms, isize first, isize last, int zero, isize columns, float *inside,
+    float *offsets,
 ) noexcept nogil:
-    """Copy n cells of a row, each followed by its 1. Cells outside the level are all zero."""
-    cdef isize x, channels = cells.shape[2]
-    for x in range(n):
-        if 0 <= y < cells.shape[0] and 0 <= left + x < cells.shape[1]:
-            copy_floats(to + x * stride, &cells[y, left + x, 0], channels)
-            to[x * stride + channels] = 1
-        else:
-            clear_floats(to + x * stride, channels + 1)
-
-
-cdef inline void fill_scores(float[:, :, ::1] out, const float[::1] constants) noexcept nogil:
-    cdef isize y, x, f
-    for x in range(out.shape[1]):
-        for f in range(out.shape[2]):
-            out[0, x, f] = constants[f]
-    for y in range(1, out.shape[0]):
-        copy_floats(&out[y, 0, 0], &out[0, 0, 0], out.shape[1] * out.shape[2])
+    """What a filter row adds at each x besides its product: the channel of ones, and the zero."""
+    cdef isize x, j, width = terms.shape[0] - 2, stride = terms.shape[1]
+    for x in range(first, last):
+        inside[x] = 1
+    multiply(inside, 1, &terms[2, 0], stride, offsets, stride, columns, width, stride)
+    for x in range(columns * (zero != 0)):
+        for j in range(stride):
+            offsets[x * stride + j] -= zero * terms[1, j]
 
 
 def correlate(
-    const float[:, :, ::1] cells, const float[:, ::1] weights, const float[::1] constants,
-    isize height, isize top, isize left, float[:, :, ::1] out,
+    const float[:, :, ::1] cells, bint in_bytes, int zero, const float[:, ::1] weights,
+    const float[:, ::1] terms, const float[::1] constants, isize height, isize top, isize left,
+    float[:, :, ::1] out,
 ):
-    cdef isize n_filters = out.shape[2], columns = out.shape[1], stride = weights.shape[1]
-    cdef isize channels = cells.shape[2] + 1, width = weights.shape[0] // channels
-    require(weights.shape[0] == width * channels and constants.shape[0] == n_filters)
-    require(stride >= round_up(height * n_filters, WIDEST) and min(out.shape[0], columns) > 0)
-    cdef float[::1] row = scratch((columns + width) * channels, False)
-    cdef float[::1] products = scratch(columns * stride, False)
-    cdef isize y, dy, x, f
+    cdef isize rows = out.shape[0], columns = out.shape[1], n_filters = out.shape[2]
+    cdef isize words = cells.shape[2], width = terms.shape[0] - 2, stride = weights.shape[1]
+    cdef isize n = height * n_filters, span = columns + width - 1
+    require(weights.shape[0] == width * words > 0 and constants.shape[0] == n_filters)
+    require(stride == terms.shape[1] >= round_up(n, WIDEST) and min(rows, columns, n) > 0)
+    cdef isize first = clamp(-left, 0, span), last = clamp(cells.shape[1] - left, first, span)
+    cdef isize length = (rows + height) * n_filters + stride, y, x, j
+    cdef float[::1] row = scratch(span * words, False), inside = scratch(span)
+    cdef float[::1] products = scratch(columns * stride, False), sums = scratch(columns * length)
+    cdef float[::1] offsets = scratch(columns * stride, False)
     cdef float *target
-    cdef const float *source
+    cdef vf score
     with nogil:
-        fill_scores(out, constants)
+        tabulate_offsets(terms, first, last, zero, columns, &inside[0], &offsets[0])
+        memset(&row[0], zero, span * words * sizeof(float))
         # With channels last, a filter row meets one run of memory. So each row of cells is
-        # multiplied once by all rows of all filters, and each product goes to its own score row.
-        for y in range(max(top, 0), min(top + out.shape[0] + height - 1, cells.shape[0])):
-            load_cells(cells, y, left, columns + width - 1, &row[0], channels)
+        # multiplied once by all rows of all filters, bottom row first. The products then belong to
+        # consecutive rows of scores, which are summed in a column-major array.
+        for y in range(max(top, 0), min(top + rows + height - 1, cells.shape[0])):
+            if last > first:
+                copy_floats(&row[first * words], &cells[y, left + first, 0], (last - first) * words)
             multiply(
-                &row[0], channels, &weights[0, 0], stride, &products[0], stride,
-                columns, weights.shape[0], height * n_filters,
+                &row[0], words, &weights[0, 0], stride, &products[0], stride,
+                columns, weights.shape[0], n, in_bytes,
             )
-            for dy in range(max(y - top - out.shape[0] + 1, 0), min(y - top + 1, height)):
-                for f in range(n_filters):
-                    target, source = &out[y - top - dy, 0, f], &products[dy * n_filters + f]
-                    for x in range(columns):
-                        target[x * n_filters] += source[x * stride]
+            for x in range(columns):
+                target = &sums[x * length + (y - top) * n_filters]
+                for j from 0 <= j < n by LANES:
+                    score = vf_fma(
+                        vf_load(&products[x * stride + j]), vf_load(&terms[0, j]),
+                        vf_load(&offsets[x * stride + j]),
+                    )
+                    vf_store(target + j, vf_add(vf_load(target + j), score))
+        for j in range(n_filters):
+            for y in range(rows):
+                target = &sums[(y + height - 1) * n_filters + j]
+                for x in range(columns):
+                    out[y, x, j] = target[x * length] + constants[j]

@@ -15,6 +15,28 @@ cdef enum:
     PAIRS = 9  # pairs of tiles in a batch, for which the filters' spectra are read once
 
 
+cdef inline void load_cells(
+    const float[:, :, ::1] cells, isize y, isize left, isize n, float *to, isize stride
+) noexcept nogil:
+    """Copy n cells of a row, each followed by its 1. Cells outside the level are all zero."""
+    cdef isize x, channels = cells.shape[2]
+    for x in range(n):
+        if 0 <= y < cells.shape[0] and 0 <= left + x < cells.shape[1]:
+            copy_floats(to + x * stride, &cells[y, left + x, 0], channels)
+            to[x * stride + channels] = 1
+        else:
+            clear_floats(to + x * stride, channels + 1)
+
+
+cdef inline void fill_scores(float[:, :, ::1] out, const float[::1] constants) noexcept nogil:
+    cdef isize y, x, f
+    for x in range(out.shape[1]):
+        for f in range(out.shape[2]):
+            out[0, x, f] = constants[f]
+    for y in range(1, out.shape[0]):
+        copy_floats(&out[y, 0, 0], &out[0, 0, 0], out.shape[1] * out.shape[2])
+
+
 cdef inline void butterfly(vf *re, vf *im) noexcept nogil:
     """The DFT of four vectors, in place."""
     cdef vf sum_re = vf_add(re[0], re[2]), sum_im = vf_add(im[0], im[2])

@@ -92,32 +92,24 @@ cdef int require_dictionary(
     return require(sparsity == 1 or gram.shape[0] == n_atoms and gram.shape[1] == atoms.shape[1])
 
 
-def omp(
-    const float[:, ::1] signals, const float[:, ::1] atoms, const float[:, ::1] gram,
-    isize n_atoms, int32_t[:, ::1] chosen, float[:, ::1] coefficients,
-):
-    cdef isize first, n = signals.shape[0], sparsity = chosen.shape[1]
-    require_dictionary(atoms, gram, n_atoms, sparsity)
-    require(signals.shape[1] == atoms.shape[0] and chosen.shape[0] == coefficients.shape[0] == n)
-    require(coefficients.shape[1] == sparsity)
-    cdef float[::1] work = scratch(pursuit_scratch(atoms.shape[1], sparsity))
-    with nogil:
-        for first from 0 <= first < n by SIGNAL_BLOCK:
-            pursue(
-                &signals[first, 0], min(SIGNAL_BLOCK, n - first), atoms, gram, n_atoms, sparsity,
-                &work[0], &chosen[first, 0], &coefficients[first, 0],
-            )
+cdef inline bint all_finite(const float *values, isize n) noexcept nogil:
+    cdef vf zeros = vf_set(0), more = vf_set(0)  # times zero, only NaN and infinity are not zero
+    cdef isize j, whole = n - n % (2 * LANES)
+    cdef float rest = 0
+    for j from 0 <= j < whole by 2 * LANES:
+        zeros = vf_fma(vf_load(values + j), vf_set(0), zeros)
+        more = vf_fma(vf_load(values + j + LANES), vf_set(0), more)
+    for j in range(whole, n):
+        rest += values[j] * 0
+    return vf_sum(vf_add(zeros, more)) + rest == 0
 
 
 cdef inline void best_atoms(
-    const float *patches, isize n_taps, const float *blocks, isize n_atoms,
-    int32_t *bins, float *sizes,
+    const float *patches, isize n_taps, const float *blocks, isize n_atoms, vf *atom, vf *best
 ) noexcept nogil:
     """Pursuit with one non-zero, for PIXEL_VECTORS vectors of pixels held in registers."""
     cdef vf total[ATOM_BLOCK][PIXEL_VECTORS]
     cdef vf pixels[PIXEL_VECTORS]
-    cdef vf best[PIXEL_VECTORS]
-    cdef vf atom[PIXEL_VECTORS]
     cdef vf weight, size, held
     cdef isize first, t
     cdef int a, v
@@ -139,109 +131,66 @@ cdef inline void best_atoms(
                 size, held = vf_abs(total[a][v]), vf_abs(best[v])
                 atom[v] = vf_if_greater(size, held, vf_set(first + a), atom[v])
                 best[v] = vf_if_greater(size, held, total[a][v], best[v])
-    for v in range(PIXEL_VECTORS):
-        vf_store(sizes + v * LANES, vf_abs(best[v]))
-        vf_store_int(
-            bins + v * LANES,
-            vf_if_greater(vf_set(0), best[v], vf_add(atom[v], vf_set(n_atoms)), atom[v]),
-        )
 
 
-cdef inline void load_band(
-    const float[:, ::1] grey, isize y, isize side, float *band, isize stride
+cdef inline void pursue_once(
+    const float *signals, isize n_signals, isize depth, const float *blocks, isize n_atoms,
+    float *columns, int32_t *chosen, float *coefficients,
 ) noexcept nogil:
-    """The `side` rows around row y, with the border replicated."""
-    cdef isize dy
-    for dy in range(side):
-        copy_clamped(
-            band + dy * stride, &grey[clamp(y + dy - side // 2, 0, grey.shape[0] - 1), 0],
-            grey.shape[1], -(side // 2), stride,
-        )
+    """Signals side by side in the lanes need no search across a vector."""
+    cdef vf atom[PIXEL_VECTORS]
+    cdef vf best[PIXEL_VECTORS]
+    cdef int32_t numbers[PIXEL_VECTORS * WIDEST]
+    cdef isize s, t
+    for s in range(n_signals):
+        for t in range(depth):
+            columns[t * PIXEL_VECTORS * LANES + s] = signals[s * depth + t]
+    best_atoms(columns, depth, blocks, n_atoms, atom, best)
+    for s in range(PIXEL_VECTORS):
+        vf_store_int(numbers + s * LANES, atom[s])
+    memcpy(chosen, numbers, n_signals * sizeof(int32_t))
+    memcpy(coefficients, best, n_signals * sizeof(float))
 
 
-def code_pixels(
-    const float[:, ::1] grey, const float[:, ::1] atoms, const float[:, ::1] gram, isize n_atoms,
-    isize side, int32_t[:, :, ::1] bins, float[:, :, ::1] sizes,
-):
-    require_dictionary(atoms, gram, n_atoms, bins.shape[0])
-    require(atoms.shape[0] == side * side and bins.shape[0] == sizes.shape[0] > 0 and side % 2)
-    require(bins.shape[1] == sizes.shape[1] == grey.shape[0])
-    require(bins.shape[2] == sizes.shape[2] == grey.shape[1] > 0)
-    # Atoms sum to zero, so any constant may be taken from a patch. Taking its centre pixel makes
-    # a flat patch exactly zero, which the rounded mean would not.
-    if bins.shape[0] == 1:
-        code_pixels_once(grey, atoms, n_atoms, side, bins[0], sizes[0])
-    else:
-        code_pixels_repeatedly(grey, atoms, gram, n_atoms, side, bins, sizes)
-
-
-cdef code_pixels_once(
-    const float[:, ::1] grey, const float[:, ::1] atoms, isize n_atoms, isize side,
-    int32_t[:, ::1] bins, float[:, ::1] sizes,
-):
-    cdef isize width = grey.shape[1], run = PIXEL_VECTORS * LANES, n_taps = side * side - 1
-    cdef isize stride = round_up(width, run) + side, middle = n_taps // 2, y, x, t, a, tap, v, n
-    cdef float[::1] band = scratch(side * stride), patches = scratch(n_taps * run)
+cdef float[::1] atom_blocks(const float[:, ::1] atoms, isize n_atoms, isize n_taps):
+    """ATOM_BLOCK atoms at a time, tap by tap. With one tap too few, the centre is left out."""
     cdef float[::1] blocks = scratch(n_taps * atoms.shape[1])
-    cdef isize[::1] offsets = np.empty(n_taps + 1, np.intp)
-    cdef int32_t run_bins[PIXEL_VECTORS * WIDEST]
-    cdef float run_sizes[PIXEL_VECTORS * WIDEST]
-    cdef const float *corner
-    cdef vf centre
-    with nogil:
-        for t in range(n_taps):
-            tap = t + (t >= middle)
-            offsets[t] = tap // side * stride + tap % side
-            for a in range(n_atoms):
-                blocks[(a - a % ATOM_BLOCK) * n_taps + t * ATOM_BLOCK + a % ATOM_BLOCK] = (
-                    atoms[tap, a]
-                )
-        for y in range(grey.shape[0]):
-            load_band(grey, y, side, &band[0], stride)
-            for x from 0 <= x < width by PIXEL_VECTORS * LANES:
-                for v in range(PIXEL_VECTORS):
-                    corner = &band[x + v * LANES]
-                    centre = vf_load(corner + side // 2 * (stride + 1))
-                    for t in range(n_taps):
-                        vf_store(
-                            &patches[t * run + v * LANES],
-                            vf_sub(vf_load(corner + offsets[t]), centre),
-                        )
-                best_atoms(&patches[0], n_taps, &blocks[0], n_atoms, run_bins, run_sizes)
-                n = min(run, width - x)
-                memcpy(&bins[y, x], run_bins, n * sizeof(int32_t))
-                copy_floats(&sizes[y, x], run_sizes, n)
+    cdef isize t, a
+    for t in range(n_taps):
+        for a in range(n_atoms):
+            blocks[(a - a % ATOM_BLOCK) * n_taps + t * ATOM_BLOCK + a % ATOM_BLOCK] = (
+                atoms[t + (n_taps < atoms.shape[0] and 2 * t >= n_taps), a]
+            )
+    return blocks
 
 
-cdef code_pixels_repeatedly(
-    const float[:, ::1] grey, const float[:, ::1] atoms, const float[:, ::1] gram, isize n_atoms,
-    isize side, int32_t[:, :, ::1] bins, float[:, :, ::1] sizes,
+def omp(
+    const float[:, ::1] signals, const float[:, ::1] atoms, const float[:, ::1] gram,
+    isize n_atoms, int32_t[:, ::1] chosen, float[:, ::1] coefficients,
 ):
-    cdef isize width = grey.shape[1], stride = width + side, sparsity = bins.shape[0]
-    cdef isize y, x, s, dy, dx, k, n
-    cdef float[::1] band = scratch(side * stride), patches = scratch(SIGNAL_BLOCK * side * side)
-    cdef float[::1] work = scratch(pursuit_scratch(atoms.shape[1], sparsity))
-    cdef float[::1] coefficients = scratch(SIGNAL_BLOCK * sparsity)
-    cdef int32_t[::1] chosen = np.empty(SIGNAL_BLOCK * sparsity, np.int32)
-    cdef float value
+    cdef isize first, n = signals.shape[0], sparsity = chosen.shape[1]
+    require_dictionary(atoms, gram, n_atoms, sparsity)
+    require(signals.shape[1] == atoms.shape[0] and chosen.shape[0] == coefficients.shape[0] == n)
+    require(coefficients.shape[1] == sparsity)
+    cdef isize depth = atoms.shape[0], count
+    cdef isize block = PIXEL_VECTORS * LANES if sparsity == 1 else SIGNAL_BLOCK
+    cdef float[::1] work = scratch(max(pursuit_scratch(atoms.shape[1], sparsity), block * depth))
+    cdef float[::1] blocks = atom_blocks(atoms, n_atoms, depth) if sparsity == 1 else work
+    cdef bint finite = True
     with nogil:
-        for y in range(grey.shape[0]):
-            load_band(grey, y, side, &band[0], stride)
-            for x from 0 <= x < width by SIGNAL_BLOCK:
-                n = min(SIGNAL_BLOCK, width - x)
-                for s in range(n):
-                    value = grey[y, x + s]
-                    for dy in range(side):
-                        for dx in range(side):
-                            patches[(s * side + dy) * side + dx] = (
-                                band[dy * stride + x + s + dx] - value
-                            )
-                pursue(
-                    &patches[0], n, atoms, gram, n_atoms, sparsity,
-                    &work[0], &chosen[0], &coefficients[0],
+        first = 0
+        while first < n and finite:
+            count = min(block, n - first)
+            finite = all_finite(&signals[first, 0], count * depth)
+            if sparsity == 1:
+                pursue_once(
+                    &signals[first, 0], count, depth, &blocks[0], n_atoms,
+                    &work[0], &chosen[first, 0], &coefficients[first, 0],
                 )
-                for s in range(n):
-                    for k in range(sparsity):
-                        value = coefficients[s * sparsity + k]
-                        bins[k, y, x + s] = chosen[s * sparsity + k] + n_atoms * (value < 0)
-                        sizes[k, y, x + s] = cmath.fabsf(value)
+            else:
+                pursue(
+                    &signals[first, 0], count, atoms, gram, n_atoms, sparsity,
+                    &work[0], &chosen[first, 0], &coefficients[first, 0],
+                )
+            first += count
+    return finite

@@ -127,6 +127,68 @@ OP float vf_sum(vf a) { float r = 0; EACH r += LANE(a); return r; }
 OP float vf_largest(vf a) { float r = -INFINITY; EACH r = LANE(a) > r ? LANE(a) : r; return r; }
 #endif
 
+/* The same register as 2 * LANES shorts. Sums wrap around. */
+#define EACH_SHORT for (int i = 0; i < 2 * LANES; i++)
+#define MAP_SHORTS(value) vs r; EACH_SHORT LANE(r) = (int16_t)(value); return r
+
+#if VECTORS
+typedef int16_t vs __attribute__((vector_size(4 * LANES)));
+typedef uint16_t vus __attribute__((vector_size(4 * LANES)));
+typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
+#define WORDS(a) (vu)__builtin_convertvector(a, vi)
+OP vs vs_set(int16_t x) { return x + (vs){0}; }
+OP vs vs_repeat(const void *p) { int32_t x; memcpy(&x, p, 4); return (vs)(x + (vi){0}); }
+OP vs vs_add(vs a, vs b) { return (vs)((vus)a + (vus)b); }
+OP vs vs_pack(vf a, vf b, vf c, vf d) {
+    return (vs)(WORDS(a) | WORDS(b) << 8 | WORDS(c) << 16 | WORDS(d) << 24);
+}
+OP vf vs_even(vs a) { return __builtin_convertvector((vi)((vu)a << 16) >> 16, vf); }
+OP vf vs_odd(vs a) { return __builtin_convertvector((vi)a >> 16, vf); }
+#else
+typedef struct { int16_t lane[2 * LANES]; } vs;
+OP vs vs_set(int16_t x) { MAP_SHORTS(x); }
+OP vs vs_repeat(const void *p) { int16_t x[2]; memcpy(x, p, 4); MAP_SHORTS(x[i % 2]); }
+OP vs vs_add(vs a, vs b) { MAP_SHORTS(LANE(a) + LANE(b)); }
+OP vs vs_pack(vf a, vf b, vf c, vf d) {
+    MAP_SHORTS((int)(i % 2 ? c : a).lane[i / 2] | (int)(i % 2 ? d : b).lane[i / 2] << 8);
+}
+OP vf vs_even(vs a) { MAP(a.lane[2 * i]); }
+OP vf vs_odd(vs a) { MAP(a.lane[2 * i + 1]); }
+#endif
+
+OP vs vs_load(const void *p) { vs r; memcpy(&r, p, sizeof r); return r; }
+OP void vs_store(void *p, vs a) { memcpy(p, &a, sizeof a); }
+
+/* vs_dot: in each short, a's two unsigned bytes times b's two signed ones. The sum must fit. */
+#if defined(X86) && LANES > 4
+#if LANES == 16
+#define INTS __m512i
+OP vs vs_if_greater(vs a, vs b, vs x, vs y) {
+    return (vs)_mm512_mask_blend_epi16(_mm512_cmpgt_epi16_mask((INTS)a, (INTS)b), (INTS)y, (INTS)x);
+}
+#else
+#define INTS __m256i
+OP vs vs_if_greater(vs a, vs b, vs x, vs y) {
+    return (vs)_mm256_blendv_epi8((INTS)y, (INTS)x, (INTS)(a > b));
+}
+#endif
+OP vs vs_dot(vs a, vs b) { return (vs)X86(maddubs_epi16)((INTS)a, (INTS)b); }
+OP vs vs_abs(vs a) { return (vs)X86(abs_epi16)((INTS)a); }
+OP vf vs_pair_sums(vs a) { return X86(cvtepi32_ps)(X86(madd_epi16)((INTS)a, (INTS)vs_set(1))); }
+#else
+#if VECTORS
+OP vs vs_if_greater(vs a, vs b, vs x, vs y) { return ((a > b) & x) | (~(a > b) & y); }
+OP vs vs_dot(vs a, vs b) { return (a & 255) * ((vs)((vus)b << 8) >> 8) + (vs)((vus)a >> 8) * (b >> 8); }
+#else
+OP vs vs_if_greater(vs a, vs b, vs x, vs y) { MAP_SHORTS(LANE(a) > LANE(b) ? LANE(x) : LANE(y)); }
+OP vs vs_dot(vs a, vs b) {
+    MAP_SHORTS((uint8_t)LANE(a) * (int8_t)LANE(b) + (uint8_t)(LANE(a) >> 8) * (LANE(b) >> 8));
+}
+#endif
+OP vs vs_abs(vs a) { MAP_SHORTS(LANE(a) < 0 ? -LANE(a) : LANE(a)); }
+OP vf vs_pair_sums(vs a) { return vf_add(vs_even(a), vs_odd(a)); }
+#endif
+
 /* 0: baseline, 1: AVX2 with FMA, 2: AVX-512. */
 OP int cpu_tier(void) {
 #if defined(__GNUC__) && defined(__x86_64__)

@@ -4,7 +4,7 @@ Loops over vectors are written `for ... from ... by`: without the GIL, `range` n
 """
 
 cimport libc.math as cmath
-from libc.stdint cimport int8_t, int32_t, uint8_t, uintptr_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uintptr_t
 from libc.string cimport memcpy, memset
 
 import numpy as np
@@ -33,6 +33,20 @@ cdef extern from "simd.h" nogil:
     vf vf_if_greater(vf a, vf b, vf x, vf y)
     float vf_sum(vf a)
     float vf_largest(vf a)
+    ctypedef struct vs:
+        pass
+    vs vs_load(const void *p)
+    void vs_store(void *p, vs a)
+    vs vs_set(int16_t x)
+    vs vs_repeat(const void *p)
+    vs vs_pack(vf a, vf b, vf c, vf d)
+    vs vs_add(vs a, vs b)
+    vs vs_dot(vs a, vs b)
+    vs vs_abs(vs a)
+    vs vs_if_greater(vs a, vs b, vs x, vs y)
+    vf vs_even(vs a)
+    vf vs_odd(vs a)
+    vf vs_pair_sums(vs a)
     int cpu_tier()
 
 ctypedef Py_ssize_t isize

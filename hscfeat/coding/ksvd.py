@@ -1,24 +1,27 @@
 """Dictionary learning: K-SVD, and the K-means that the HSC paper compares it with."""
 
+import itertools
 import warnings
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg.lapack import ssyevr
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
-from .. import _checks
+from .. import _checks, _kernels
 from .._parallel import progress
-from .omp import batch_omp, check_sparsity, pursue, sparse_codes, unit_rows
+from .omp import batch_omp, check_sparsity, pursue, unit_rows
 
 _DUPLICATE = 0.99  # atoms that correlate more than this are one atom
+_FIRST_SAMPLE, _GROWTH = 5, 1.05  # signals for each atom, and their growth in a round
+_BLAS = ThreadpoolController()
 
 
 class KSVD(TransformerMixin, BaseEstimator):
@@ -31,9 +34,10 @@ class KSVD(TransformerMixin, BaseEstimator):
     n_nonzero_coefs : int
         Atoms for each signal.
     max_iter : int
-        The most rounds of coding and updating.
+        The most rounds of coding and updating. Early rounds take a sample of the signals: five for
+        each atom, and 5% more in each round, until that would be half of them.
     tol : float
-        Stop when a round lowers the squared error by less than this share.
+        Stop when a round on all signals lowers the squared error by less than this share.
     random_state : int or RandomState, optional
 
     Attributes
@@ -42,7 +46,7 @@ class KSVD(TransformerMixin, BaseEstimator):
         Atoms of unit norm. If the data hold too few distinct signals, the rest are zero and a
         `ConvergenceWarning` says so.
     errors_ : ndarray of shape (``n_iter_``,)
-        The share of the data's energy left after each round.
+        The share of energy left of each round's signals.
     n_iter_ : int
 
     References
@@ -56,7 +60,7 @@ class KSVD(TransformerMixin, BaseEstimator):
         n_components: int = 100,
         n_nonzero_coefs: int = 1,
         *,
-        max_iter: int = 50,
+        max_iter: int = 100,
         tol: float = 1e-4,
         random_state: Any = None,
     ) -> None:
@@ -70,28 +74,24 @@ class KSVD(TransformerMixin, BaseEstimator):
         """Learn the atoms from signals `X` of shape (n_signals, n_features)."""
         signals = validate_data(self, X, dtype=np.float32, order="C")
         sparsity = check_sparsity(self.n_nonzero_coefs, self.n_components, signals.shape[1])
-        signals = signals / (np.abs(signals).max() or 1)  # squares must stay within float32
-        random = check_random_state(self.random_state)
+        rounds = _round_samples(signals, self.n_components, check_random_state(self.random_state))
         atoms = np.zeros((self.n_components, signals.shape[1]), np.float32)
-        _reseed(atoms, np.ones(len(atoms), bool), signals[random.permutation(len(signals))])
-        energy = float(np.einsum("ij,ij->", signals, signals, dtype=np.float64)) or 1.0
         errors: list[float] = []
-        n_rounds = _checks.integer("max_iter", self.max_iter)
-        with threadpool_limits(1):  # the products are too small to share
-            for round_ in progress(range(n_rounds), "K-SVD"):
-                residuals, explained = _update_atoms(signals, atoms, sparsity)
-                misfits = np.einsum("ij,ij->i", residuals, residuals)
+        n_rounds, previous = _checks.integer("max_iter", self.max_iter), None
+        with _BLAS.limit(limits=1):  # the products are too small to share
+            for round_, sample in zip(progress(range(n_rounds), "K-SVD"), rounds, strict=False):
+                if not round_:
+                    _reseed(atoms, np.ones(len(atoms), bool), sample, np.arange(len(sample)))
+                explained, misfits = _update_atoms(sample, atoms, sparsity)
+                energy = float(np.einsum("ij,ij->", sample, sample)) or 1.0
                 errors.append(float(misfits.sum(dtype=np.float64)) / energy)
-                repeated = (np.abs(np.tril(atoms @ atoms.T, -1)) > _DUPLICATE).any(axis=1)
+                repeated = np.tril(np.abs(atoms @ atoms.T) > _DUPLICATE, -1).any(axis=1)
                 # An atom that explains less than it would of one misfit signal is better moved.
                 spare, reseeded = repeated | (explained <= misfits.max()), False
                 if spare.any() and round_ < n_rounds - 1:
-                    reseeded = _reseed(atoms, spare, signals[np.argsort(-misfits)])
-                if (
-                    not reseeded
-                    and round_
-                    and abs(errors[-2] - errors[-1]) <= self.tol * errors[-1]
-                ):
+                    reseeded = _reseed(atoms, spare, sample, np.argsort(-misfits))
+                comparable, previous = sample is previous and not reseeded, sample
+                if comparable and abs(errors[-2] - errors[-1]) <= self.tol * errors[-1]:
                     break
         if (found := int(atoms.any(axis=1).sum())) < len(atoms):
             warnings.warn(
@@ -120,31 +120,46 @@ class KSVD(TransformerMixin, BaseEstimator):
         return tags
 
 
+def _round_samples(
+    signals: np.ndarray, n_atoms: int, random: np.random.RandomState
+) -> Iterator[np.ndarray]:
+    """The signals of each round, in random order: growing samples, and then all.
+
+    Pursuit does not care for a signal's scale. So signals drawn in proportion to their energy, and
+    scaled to unit norm, pose the same problem with far less noise than uniform draws.
+    """
+    largest = max(signals.max(), -signals.min())
+    if not 1e-6 < largest < 1e6:  # squares must stay well within float32
+        signals = signals / (largest or 1)
+    energies = np.einsum("ij,ij->i", signals, signals)
+    totals, size = np.cumsum(energies, dtype=np.float64), float(_FIRST_SAMPLE * n_atoms)
+    while size < len(signals) / 2 and largest:
+        marks = (np.arange(int(size)) + random.random_sample(int(size))) * totals[-1] / int(size)
+        drawn = random.permutation(np.searchsorted(totals[:-1], marks, side="right"))
+        yield signals.take(drawn, axis=0) / np.sqrt(energies[drawn, None] + 1e-37)
+        size *= _GROWTH
+    yield from itertools.repeat(
+        signals[random.permutation(len(signals))] / (energies.max() ** 0.5 or 1)
+    )
+
+
 def _update_atoms(
     signals: np.ndarray, atoms: np.ndarray, sparsity: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One round, in place. Returns the residuals, and the energy that each atom explains."""
-    codes = sparse_codes(*pursue(signals, atoms, sparsity), len(atoms))
-    residuals = signals - codes @ atoms
-    by_atom, n_features = codes.tocsc(), atoms.shape[1]
-    explained = np.zeros(len(atoms))
-    for j in np.flatnonzero(np.diff(by_atom.indptr)):
-        entries = slice(by_atom.indptr[j], by_atom.indptr[j + 1])
-        users = by_atom.indices[entries]
-        target = residuals.take(users, axis=0) + by_atom.data[entries, None] * atoms[j]
-        # The first right singular vector of the target is the top eigenvector of its scatter.
-        values, vectors, *_ = ssyevr(target.T @ target, range="I", il=n_features, iu=n_features)
-        explained[j], atoms[j] = values[0], vectors[:, 0]
-        residuals[users] = target - (target @ atoms[j])[:, None] * atoms[j]
-    return residuals, explained
+    """One round, in place. Returns the energy explained by each atom, and left of each signal."""
+    explained, misfits = np.empty(len(atoms)), np.empty(len(signals), np.float32)
+    rows = _kernels.padded(atoms)
+    _kernels.update_atoms(signals, *pursue(signals, atoms, sparsity), rows, explained, misfits)
+    atoms[:] = rows[:, : atoms.shape[1]]
+    return explained, misfits
 
 
-def _reseed(atoms: np.ndarray, spare: np.ndarray, candidates: np.ndarray) -> bool:
-    """Replace spare atoms by the first candidates that are like no atom. Tells if any was."""
+def _reseed(atoms: np.ndarray, spare: np.ndarray, signals: np.ndarray, order: np.ndarray) -> bool:
+    """Replace spare atoms by the first signals in `order` that are like no atom; tell if any is."""
     atoms[spare] = 0
     free = list(np.flatnonzero(spare))
-    for first in range(0, len(candidates), 1024):
-        block = unit_rows(candidates[first : first + 1024])[0].astype(np.float32)
+    for first in range(0, len(order), 128):
+        block = unit_rows(signals[order[first : first + 128]])[0].astype(np.float32)
         fresh = block.any(axis=1) & (np.abs(block @ atoms.T).max(axis=1) <= _DUPLICATE)
         while free and fresh.any():
             atom = atoms[free.pop(0)] = block[fresh.argmax()]
@@ -170,6 +185,6 @@ def kmeans_dictionary(patches: ArrayLike, n_atoms: int, *, random_state: Any = N
     """
     patches = _checks.finite_array("patches", patches, (None, None))
     directions = unit_rows(patches[patches.any(axis=1)])[0].astype(np.float32)
-    with threadpool_limits(1):  # threads would sum in a varying order
+    with _BLAS.limit(limits=1):  # threads would sum in a varying order
         means = KMeans(n_atoms, max_iter=50, random_state=random_state).fit(directions)
     return unit_rows(means.cluster_centers_)[0].astype(np.float32)

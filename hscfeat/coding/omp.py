@@ -44,7 +44,9 @@ def pursue(
     coefficients = np.empty(chosen.shape, np.float32)
 
     def code(rows: slice) -> None:
-        _kernels.omp(signals[rows], columns, gram, len(atoms), chosen[rows], coefficients[rows])
+        results = chosen[rows], coefficients[rows]
+        if not _kernels.omp(signals[rows], columns, gram, len(atoms), *results):
+            raise ValueError("signals holds NaN, infinity or values too large for float32")
 
     work = len(signals) * (atoms.size + len(atoms) * sparsity**2)
     n_threads = count_workers(n_jobs) if work > _WORK_PER_THREAD else 1
@@ -96,7 +98,7 @@ def batch_omp(
     """
     atoms, norms = unit_rows(_checks.finite_array("dictionary", dictionary, (None, None)))
     sparsity = check_sparsity(n_nonzero_coefs, *atoms.shape)
-    signals = _checks.finite_array("signals", signals, (None, atoms.shape[1]))
+    signals = _checks.real_array("signals", signals, (None, atoms.shape[1]))
     chosen, coefficients = pursue(signals, atoms, sparsity, n_jobs)
     if np.abs(norms - 1).max() > 1e-6:
         coefficients /= norms[chosen]

@@ -28,11 +28,11 @@ from .student import Student
 
 logger = logging.getLogger(__name__)
 
+SMALL_POOL = 150
 _MINING_INTERVAL = 2
 _MINING_GAP, _FINAL_GAP = 0.05, 0.01
 _MAX_BATCH = 32
 _NEGATIVES_PER_IMAGE = 120
-_SMALL_POOL = 150
 _TEACHERS = 5
 
 
@@ -70,6 +70,11 @@ def _box_regression(rows: list[np.ndarray]) -> np.ndarray | None:
     weights = np.linalg.solve(inputs.T @ inputs + 0.1 * np.eye(len(centre)), inputs.T @ shifts)
     weights[-1] -= centre @ weights
     return weights
+
+
+def can_mine(student: Student, corpus: Corpus, source: int, settings: Settings) -> bool:
+    allowed = settings.mine_around_boxes or student.label not in corpus.images[source].labels
+    return allowed and student.detector.fits(*corpus.shapes[source])
 
 
 @dataclass(eq=False)
@@ -117,20 +122,14 @@ class Fit:
         self, max_images: int | None, offset: int, mined: int, save: Callable[[int], None]
     ) -> None:
         """Go on from `mined` images. A short stage starts `offset` images into the pool."""
-        views = [(source, False) for source in self.corpus.pool if self._miners(source)]
-        if not views:
-            raise ValueError(
-                "every negative image is smaller than the model, or holds the object while "
-                "mine_around_boxes is off"
-            )
-        if self.settings.mirror and len(views) < _SMALL_POOL:
+        views = [(source, False) for source in self.corpus.pool]
+        if self.settings.mirror and len(views) < SMALL_POOL:
             views += [(source, True) for source, _ in views]
         # The first images meet a poor model, so they are seen again; a small pool is, many times.
-        passes = self.settings.passes or np.clip(_SMALL_POOL / len(views), 1.1, 8)
+        passes = self.settings.passes or np.clip(SMALL_POOL / len(views), 1.1, 8)
         total = int(np.ceil(passes * len(views)))
         total = total if max_images is None else min(total, max_images)
-        most = max(len(student.solvers) for student in self.students)
-        limit = _NEGATIVES_PER_IMAGE * max(_MAX_BATCH // len(views), 1) // int(np.sqrt(most))
+        limit = _NEGATIVES_PER_IMAGE * max(_MAX_BATCH // len(views), 1)
         with progress(None, "Mining", total) as bar:
             bar.update(mined)
             while mined < total:
@@ -163,13 +162,6 @@ class Fit:
                 teachers = [self.refit_without(student, fold) for fold in folds]
             student.guide = LatentGuide(teachers)
 
-    def _miners(self, source: int) -> list[Student]:
-        labels = () if self.settings.mine_around_boxes else self.corpus.images[source].labels
-        height, width = self.corpus.shapes[source]
-        return [
-            s for s in self.students if s.label not in labels and s.detector.fits(height, width)
-        ]
-
     def _mine_batch(self, batch: list[tuple[int, bool]], limit: int) -> None:
         frozen = {s.label: replace(s.detector, interval=_MINING_INTERVAL) for s in self.students}
         placed = {student.label: student.placed for student in self.students}
@@ -179,8 +171,9 @@ class Fit:
             doubtful = [
                 (source, i) not in placed.get(own, ()) for i, own in enumerate(image.labels)
             ]
-            detectors = [frozen[student.label] for student in self._miners(source)]
-            scenes.append(Scene(source, image, mirrored, detectors, np.array(doubtful, bool)))
+            miners = [s for s in self.students if can_mine(s, self.corpus, source, self.settings)]
+            if detectors := [frozen[student.label] for student in miners]:
+                scenes.append(Scene(source, image, mirrored, detectors, np.array(doubtful, bool)))
         found = defaultdict(list)
         scan = partial(mine, encoding=self.encoding, limit=limit, cache=self.cache)
         for hardest in parallel_map(scan, scenes, self.n_jobs):

@@ -1,5 +1,6 @@
 """Finding the hard negatives of one image."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,11 +41,16 @@ def is_background(windows: np.ndarray, boxes: np.ndarray, doubtful: np.ndarray) 
 def mine(
     scene: Scene, encoding: Encoding, limit: int, cache: PyramidCache | None
 ) -> dict[tuple[str, int], Examples]:
-    """Up to `limit` windows inside the margin, for each label and component."""
-    pixels, boxes = scene.image.read(), scene.image.boxes
+    """The hardest windows inside the margin, by label and component: `limit`, or fewer of many."""
+    planes = read_planes(scene.image.read(), scene.detectors[0].features.color)
+    boxes = scene.image.boxes
     if scene.mirrored:
-        pixels, boxes = pixels[:, ::-1], box_ops.mirror(boxes, pixels.shape[1])
-    shortlists: dict[tuple[str, int], Shortlist] = defaultdict(lambda: Shortlist(_MARGIN, limit))
+        planes, boxes = planes[..., ::-1].copy(), box_ops.mirror(boxes, planes.shape[2])
+    shortlists = {
+        (detector.label, c): Shortlist(_MARGIN, limit // math.isqrt(len(detector.components)))
+        for detector in scene.detectors
+        for c in range(len(detector.components))
+    }
     found: dict[tuple[str, int], list[tuple[np.ndarray, Examples]]] = defaultdict(list)
 
     def collect(d: int, scored: LevelScores) -> None:
@@ -55,7 +61,7 @@ def mine(
             positions = shortlist.above_floor(scores)
             if own.any() and len(positions):
                 places = root_boxes(detector.components[c], scored.roots(c, positions))
-                places = box_ops.clip(places * level.stride, pixels.shape)
+                places = box_ops.clip(places * level.stride, planes.shape[1:])
                 positions = positions[is_background(places, boxes[own], scene.doubtful[own])]
             positions = positions[shortlist.admit(scores.ravel()[positions])]
             if len(positions):
@@ -67,10 +73,10 @@ def mine(
                 examples.variants[:] = [hash(tuple(p.ravel().tolist())) for p in windows.parts]
                 found[detector.label, c].append((windows.scores, examples))
 
-    planes = read_planes(pixels, scene.detectors[0].features.color)
     score_pyramids(scene.detectors, planes, collect, cache)
     hardest = {}
     for key, pieces in found.items():
         scores, examples = zip(*pieces, strict=True)
-        hardest[key] = Examples.join(examples)[best_first(np.concatenate(scores), limit)]
+        best = best_first(np.concatenate(scores), shortlists[key].size)
+        hardest[key] = Examples.join(examples)[best]
     return hardest

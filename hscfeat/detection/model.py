@@ -1,8 +1,9 @@
 """The detector: a mixture of star models over some feature."""
 
+import uuid
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from .. import _archive, _checks
@@ -82,7 +83,7 @@ class Detector:
 
     @cached_property
     def pyramid(self) -> Pyramid:
-        """The pyramid that is scanned."""
+        """The pyramid that an exact search scans."""
         return Pyramid(self.features, self.interval, self.zoom, self.n_parts > 0, self.extra_octave)
 
     @property
@@ -109,6 +110,7 @@ class Detector:
         overlap: float = 0.5,
         max_candidates: int | None = None,
         cache: PyramidCache | None = None,
+        exact: bool = False,
         n_jobs: int | None = None,
     ) -> Detections:
         """Find the objects in an image.
@@ -128,6 +130,9 @@ class Detector:
             Consider only so many of the best windows. With ``threshold=-inf`` the default is one
             for every 100 pixels and at least 2000; otherwise there is no limit.
         cache : PyramidCache, optional
+        exact : bool
+            Use floats throughout. By default, pixels are coded and roots scored in 8-bit
+            arithmetic, which is faster and moves scores by about 0.01.
         n_jobs : int, optional
             Threads for a large image; by default, every usable core.
 
@@ -136,7 +141,7 @@ class Detector:
         Detections
             Best first, clipped to the image. An image smaller than the root has none.
         """
-        search = Search(threshold, overlap, max_candidates, cache)
+        search = Search(threshold, overlap, max_candidates, cache, exact)
         return search.run([self.with_min_size(min_size)], image, n_jobs)[0]
 
     def with_threshold(
@@ -197,8 +202,21 @@ class Detector:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Without the scorer, which is many times larger than the filters that it is made from.
-        return _rebuild, ({each.name: getattr(self, each.name) for each in fields(self)},)
+        settings = {each.name: getattr(self, each.name) for each in fields(self)}
+        return _rebuild, (_Parcel(self._token, settings),)
+
+    @cached_property
+    def _token(self) -> uuid.UUID:
+        return uuid.uuid4()
 
 
-def _rebuild(settings: dict[str, Any]) -> Detector:
-    return Detector(**settings)
+@dataclass(frozen=True)
+class _Parcel:
+    token: uuid.UUID
+    settings: dict[str, Any] = field(compare=False)
+
+
+@lru_cache(32)
+def _rebuild(parcel: _Parcel) -> Detector:
+    """A worker gets a detector with every task, and lays out its filters only once."""
+    return Detector(**parcel.settings)

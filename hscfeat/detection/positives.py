@@ -91,7 +91,7 @@ class FixedGuide:
         reach = student.max_displacement if student.max_displacement is not None else 4
         context = _CONTEXT_CELLS + (reach + 1) // 2 * (student.n_parts > 0)
         crop = warp(planes, told, layout, size, context)
-        pyramid = replace(student.pyramid, zoom=1.0, extra_octave=False)
+        pyramid = replace(student.pyramid, zoom=1.0, extra_octave=False, exact=False)
         level = next(pyramid.octaves(crop, 0, lambda stride: stride == size))
         roots = np.full((1, 2), context, np.int32)
         parts = 2 * roots[:, None] + layout.anchors
@@ -132,7 +132,7 @@ class LatentGuide:
         box = (box - np.tile(region[:2], 2)) / step
 
         best: tuple[float, int, Level, Windows] | None = None
-        pyramid = replace(teacher.pyramid, zoom=1.0, extra_octave=False)
+        pyramid = replace(teacher.pyramid, zoom=1.0, extra_octave=False, exact=False)
         for first in range(pyramid.interval):
             for level in pyramid.octaves(crop, first, lambda stride: low <= stride * step <= high):
                 scored = teacher.scorer.score(level)

@@ -17,7 +17,9 @@ _ROOT_ROUNDS, _PART_ROUNDS = 3, 4
 _SHORT_STAGE = 100  # images mined by a stage that only prepares the last
 
 
-def with_defaults(settings: Settings, corpus: Corpus, label: str, supervised: bool) -> Settings:
+def with_defaults(
+    settings: Settings, corpus: Corpus, label: str, features: Extractor, supervised: bool
+) -> Settings:
     """Fill in what the user left open, for one label."""
     positives, _ = corpus.boxes_of(label)
     crops = not any(corpus.images[positive.source].complete for positive in positives)
@@ -25,7 +27,7 @@ def with_defaults(settings: Settings, corpus: Corpus, label: str, supervised: bo
     n_components = settings.n_components or (1 if crops else min(1 + n_boxes // 100, 3))
     defaults: dict[str, Any] = {
         "n_components": n_components,
-        "n_parts": None if supervised else 0,
+        "n_parts": None if supervised else 0 if crops or features.cell_size % 2 else 8,
         "C": 0.006,
         "context": 0.0,
         "left_right": settings.mirror and n_components > 1,
@@ -72,6 +74,14 @@ def _shortened(features: Extractor, settings: Settings) -> Extractor | None:
     return None
 
 
+def _has_parts(students: Sequence[Student], settings: Settings) -> bool:
+    return bool(settings.n_parts or students[0].detector.n_parts)
+
+
+def learns_projection(students: Sequence[Student], features: Extractor, settings: Settings) -> bool:
+    return _has_parts(students, settings) and _shortened(features, settings) is None
+
+
 def plan(
     students: Sequence[Student], features: Extractor, settings: Settings, supervised: bool
 ) -> list[Stage]:
@@ -102,8 +112,7 @@ def plan(
         if n_parts:
             stages += [Stage("new parts", partial(_add_parts, n_parts))]
             stages += [Stage("latent parts")] * (_PART_ROUNDS - 1)
-    has_parts = n_parts or any(detector.n_parts for detector in first)
-    if final := _shortened(features, settings) if has_parts else features:
+    if final := _shortened(features, settings) if _has_parts(students, settings) else features:
         return [*stages, Stage("final", partial(switch, final), None, teaches=False)]
     roots = partial(switch, features, parts=False)
     return [

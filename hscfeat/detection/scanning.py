@@ -31,22 +31,29 @@ def score_pyramids(
     planes: np.ndarray,
     visit: Callable[[int, LevelScores], None],
     cache: PyramidCache | None = None,
-    steps: slice = slice(None),
+    exact: bool = False,
+    share: tuple[int, int] = (0, 1),
 ) -> None:
-    """Show `visit` each level's scores for each detector, by index. Equal pyramids are shared."""
+    """Show `visit` each level's scores for each detector, by index. Equal pyramids are shared.
+
+    `share` is this thread's number, and how many split the levels.
+    """
+    thread, n_threads = share
+    turns = thread, 2 * n_threads - 1 - thread  # dealt back and forth, as steps get ever cheaper
     groups: dict[Pyramid, list[int]] = defaultdict(list)
     height, width = planes.shape[1:]
     for d, detector in enumerate(detectors):
         if detector.fits(height, width):
             groups[replace(detector.pyramid, parts=False)].append(d)
     for pyramid, members in groups.items():
-        pyramid = replace(pyramid, parts=any(detectors[d].n_parts for d in members))
+        pyramid = replace(pyramid, parts=any(detectors[d].n_parts for d in members), exact=exact)
         scorers = [detectors[d].scorer for d in members]
 
         def wanted(stride: float, scorers: Sequence = scorers) -> bool:
             return any(s.fits(height / stride + 0.5, width / stride + 0.5) for s in scorers)
 
-        for level in pyramid.levels(planes, range(pyramid.interval)[steps], wanted, cache):
+        steps = [step for step in range(pyramid.interval) if step % (2 * n_threads) in turns]
+        for level in pyramid.levels(planes, steps, wanted, cache):
             for d, scorer in zip(members, scorers, strict=True):
                 visit(d, scorer.score(level))
 
@@ -59,6 +66,7 @@ class Search:
     overlap: float = 0.5
     max_candidates: int | None = None
     cache: PyramidCache | None = None
+    exact: bool = False
 
     def __post_init__(self) -> None:
         _checks.number("overlap", self.overlap, 0, 1)
@@ -78,7 +86,7 @@ class Search:
         limit = self.max_candidates
         if limit is None and self.threshold == -np.inf:
             limit = max(2000, int(pixels / 100))
-        shares = [slice(first, None, n_threads) for first in range(n_threads)]
+        shares = [(thread, n_threads) for thread in range(n_threads)]
         scanned = thread_map(partial(self._scan, detectors, planes, limit), shares, n_threads)
         return [
             self._finish(detector, [w for share in scanned for w in share[d]], planes, limit)
@@ -86,7 +94,11 @@ class Search:
         ]
 
     def _scan(
-        self, detectors: Sequence["Detector"], planes: np.ndarray, limit: int | None, steps: slice
+        self,
+        detectors: Sequence["Detector"],
+        planes: np.ndarray,
+        limit: int | None,
+        share: tuple[int, int],
     ) -> list[list[tuple[int, int, Windows]]]:
         found: list[list[tuple[int, int, Windows]]] = [[] for _ in detectors]
         shortlists = [
@@ -101,7 +113,7 @@ class Search:
                     positions = positions[shortlists[d].admit(scores.ravel()[positions])]
                     found[d].append((c, scored.level.index, scored.windows(c, positions)))
 
-        score_pyramids(detectors, planes, collect, self.cache, steps)
+        score_pyramids(detectors, planes, collect, self.cache, self.exact, share)
         return found
 
     def _finish(
@@ -162,6 +174,7 @@ def detect_many(
     overlap: float = 0.5,
     max_candidates: int | None = None,
     cache: PyramidCache | None = None,
+    exact: bool = False,
     n_jobs: int | None = None,
 ) -> Iterator[dict[str, Detections]]:
     """Run several detectors on many images. Detectors with equal features share one pyramid.
@@ -170,7 +183,7 @@ def detect_many(
     ----------
     detectors : mapping from name to Detector
     images : iterable of AnnotatedImage, paths or arrays
-    threshold, min_size, overlap, max_candidates, cache
+    threshold, min_size, overlap, max_candidates, cache, exact
         As for `Detector.detect`.
     n_jobs : int, optional
         Images at a time; by default, one for each usable core.
@@ -188,7 +201,7 @@ def detect_many(
     )
     if one_array or isinstance(images, str | os.PathLike | AnnotatedImage):
         raise ValueError("pass a list of images, such as [image], and not a single one")
-    search = Search(threshold, overlap, max_candidates, cache)
+    search = Search(threshold, overlap, max_candidates, cache, exact)
     sized = {name: detector.with_min_size(min_size) for name, detector in detectors.items()}
     results = parallel_map(partial(_detect_named, search, sized), images, n_jobs, "Detecting")
     return map(_warn_if_failed, results)

@@ -1,4 +1,4 @@
-"""Exact inference on one level: the best score of each component at each root position."""
+"""Inference on one level: the best score of each component at each root position."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from .. import _kernels
 from ..features.pyramid import Level
 from .component import Component, Windows
-from .filters import FilterBank
+from .filters import DirectBank, FourierBank
 
 MAX_DISPLACEMENT = 48
 
@@ -22,11 +22,11 @@ class Scorer:
         self.root_banks = []
         for shape in dict.fromkeys(component.shape for component in components):
             members = [c for c, component in enumerate(components) if component.shape == shape]
-            bank = FilterBank(np.stack([components[c].root for c in members]))
+            bank = DirectBank(np.stack([components[c].root for c in members]))
             self.root_banks.append((members, bank))
         self.n_parts = len(components[0].parts)
         if self.n_parts:
-            self.part_bank = FilterBank(np.concatenate([c.parts for c in components]), fft=True)
+            self.part_bank = FourierBank(np.concatenate([c.parts for c in components]))
             springs = np.concatenate([component.deformations for component in components])
             self.springs = _kernels.padded(springs.T)
             # All parts share one map, with the padding of the largest root.
@@ -46,7 +46,7 @@ class Scorer:
             if _holds_half(rows, columns, bank):
                 top, left = self.components[members[0]].padding
                 shape = rows + 2 * top - bank.height + 1, columns + 2 * left - bank.width + 1
-                scores = bank.score(level.cells, (-top, -left), shape)
+                scores = bank.score(level.rounded or level.cells, (-top, -left), shape)
                 for f, c in enumerate(members):
                     bias = self.components[c].bias + level.finest * self.components[c].finest_bias
                     maps[c] = scores[..., f] + np.float32(bias)
@@ -54,19 +54,19 @@ class Scorer:
             return LevelScores(self, level, maps)
 
         assert level.part_cells is not None
-        bank, (top, left) = self.part_bank, 2 * self.padding
-        shape = 2 * (rows + top) - bank.height + 1, 2 * (columns + left) - bank.width + 1
-        responses = bank.score(level.part_cells, (-top, -left), shape)
+        parts, (top, left) = self.part_bank, 2 * self.padding
+        shape = 2 * (rows + top) - parts.height + 1, 2 * (columns + left) - parts.width + 1
+        responses = parts.score(level.part_cells, (-top, -left), shape)
         transformed = np.empty_like(responses)
         _kernels.distance_transform(
-            responses, self.springs, bank.n_filters, self.bound, transformed
+            responses, self.springs, parts.n_filters, self.bound, transformed
         )
         for c, scores in maps.items():
             _kernels.add_parts(transformed, self.anchors[c], c * self.n_parts, scores)
         return LevelScores(self, level, maps, (responses, transformed))
 
 
-def _holds_half(rows: float, columns: float, bank: FilterBank) -> bool:
+def _holds_half(rows: float, columns: float, bank: DirectBank) -> bool:
     return 2 * rows >= bank.height and 2 * columns >= bank.width
 
 

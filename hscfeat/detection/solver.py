@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -83,7 +84,7 @@ class LinearSvm:
         self.alphas, self.margins = np.zeros((2, capacity))
         self.weights = np.zeros(n_weights, np.float32)
         self.tail_sums = np.zeros(len(floors))
-        self.gap = 1.0
+        self.objective, self.gap = np.inf, 1.0
 
     @property
     def tail_weights(self) -> np.ndarray:
@@ -132,30 +133,30 @@ class LinearSvm:
         Unless `exact`, the gap is judged from the margins seen during a sweep, which is free.
         """
         random, live = np.random.default_rng(seed), np.flatnonzero(self.live)
-        siblings, costs = self._siblings(), self._slack_costs()
+        costs, windows = self._slack_costs(), self._by_window()
+        sweep = partial(self._sweep, costs, self._siblings(*windows))
+        gap = partial(self._measure_gap, costs, *windows)
         for _ in range(_MAX_SWEEPS if len(live) else 0):
-            self._sweep(random.permutation(live), update=True, siblings=siblings)
-            if exact and self._measure_gap() <= 2 * tolerance:
-                self._sweep(live, update=False)
-            if self._measure_gap() <= tolerance:
+            sweep(random.permutation(live), update=True)
+            if exact and gap() <= 2 * tolerance:
+                sweep(live, update=False)
+            if gap() <= tolerance:
                 return
             for _ in range(3):  # most variables sit at a bound, and need no visit for a while
-                settled = (self.alphas == 0) & (self.margins > 1.02)
-                settled |= (self.alphas >= costs) & (self.margins < 0.98)
-                moving = live[~settled[live]]
-                self._sweep(random.permutation(moving), update=True, siblings=siblings)
+                alphas, margins = self.alphas[live], self.margins[live]
+                settled = (alphas == 0) & (margins > 1.02)
+                settled |= (alphas >= costs[live]) & (margins < 0.98)
+                sweep(random.permutation(live[~settled]), update=True)
 
-    def objectives(self) -> tuple[float, float]:
-        """The primal and dual objectives, from the margins last seen."""
+    def _measure_gap(self, costs: np.ndarray, order: np.ndarray, starts: np.ndarray) -> float:
+        """Between the primal and dual objectives, from the margins last seen."""
         squared = float(np.einsum("i,i", self.weights, self.weights, dtype=np.float64))
         tail = self.tail_weights
         half_norm = (squared + tail @ tail) / 2
-        dual = self.alphas.sum() + half_norm - squared - tail @ self.tail_sums
-        return half_norm + self._loss(), dual
-
-    def _measure_gap(self) -> float:
-        primal, dual = self.objectives()
-        self.gap = max(1 - dual / primal, 0.0) if primal > 0 else 0.0
+        dual = self.alphas[order].sum() + half_norm - squared - tail @ self.tail_sums
+        losses = costs[order] * np.maximum(1 - self.margins[order], 0)
+        self.objective = half_norm + float(np.maximum.reduceat(losses, starts).sum())
+        self.gap = max(1 - dual / self.objective, 0.0) if self.objective > 0 else 0.0
         return self.gap
 
     def _slack_costs(self) -> np.ndarray:
@@ -167,23 +168,19 @@ class LinearSvm:
         order = live[np.argsort(self.cache.windows[live], kind="stable")]
         return order, np.unique(self.cache.windows[order], return_index=True)[1]
 
-    def _loss(self) -> float:
-        order, starts = self._by_window()
-        losses = self._slack_costs()[order] * np.maximum(1 - self.margins[order], 0)
-        return float(np.maximum.reduceat(losses, starts).sum()) if len(order) else 0.0
-
-    def _siblings(self) -> np.ndarray:
-        order, starts = self._by_window()
-        siblings = np.arange(len(self.live))
+    def _siblings(self, order: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        siblings = np.empty(len(self.live), np.intp)  # only live slots are visited
         siblings[order] = np.roll(order, -1)
         siblings[order[np.roll(starts, -1) - 1]] = order[starts]
         return siblings
 
-    def _sweep(self, order: np.ndarray, update: bool, siblings: np.ndarray | None = None) -> None:
+    def _sweep(
+        self, costs: np.ndarray, siblings: np.ndarray, order: np.ndarray, update: bool
+    ) -> None:
         cache = self.cache
         _kernels.svm_sweep(
-            *(cache.rows, cache.scales, cache.tails, cache.norms, self._slack_costs()),
-            *(order if siblings is None else siblings, order, self.floors, update),
+            *(cache.rows, cache.scales, cache.tails, cache.norms, costs),
+            *(siblings, order, self.floors, update),
             *(self.alphas, self.weights, self.tail_sums, self.margins),
         )
 

@@ -1,28 +1,24 @@
 """Training detectors from boxes."""
 
-import logging
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeAlias
 
 from .. import _archive
 from .._archive import PathLike
+from .._parallel import parallel_map, uses_other_processes
 from ..datasets.images import ImageLike
 from ..datasets.records import AnnotatedImage, Detections, count_labels, require_label
 from ..features import HSC, Extractor, Pyramid, PyramidCache
 from .checkpoint import Checkpoint
 from .corpus import Corpus
+from .course import Course, form_courses
 from .enrolment import Enrolment
-from .fitting import Fit
-from .holdout import conclude
 from .model import Detector
-from .recipe import plan, with_defaults
+from .recipe import with_defaults
 from .settings import Settings
 from .student import Student
-
-logger = logging.getLogger(__name__)
 
 Supervision: TypeAlias = Detector | Sequence[Detections]
 
@@ -118,6 +114,8 @@ def train_detectors(
 ) -> dict[str, Detector]:
     """Train detectors for several labels in one pass, with one pyramid for each image.
 
+    Under a joblib backend of processes, such as Dask, each class is a job of its own instead.
+
     Parameters
     ----------
     images : iterable of AnnotatedImage
@@ -132,7 +130,7 @@ def train_detectors(
     -------
     dict from label to Detector
     """
-    began, settings, images = time.monotonic(), Settings(**options), _as_list(images)
+    settings, images = Settings(**options), _as_list(images)
     features = HSC() if features is None else features
     Pyramid(features, parts=bool(settings.n_parts))  # refuses what cannot be scanned
     if labels is None:
@@ -147,45 +145,23 @@ def train_detectors(
 
     corpus = Corpus.read(images, negatives, settings.random_state, n_jobs)
     supervised = latent_from is not None
-    own = {label: with_defaults(settings, corpus, label, supervised) for label in labels}
+    own = {label: with_defaults(settings, corpus, label, features, supervised) for label in labels}
     students = [
         _enrol(Enrolment(corpus, label, features, own[label]), latent_from, n_jobs)
         for label in labels
     ]
-    corpus = corpus.for_work(min(student.detector.pyramid.shrink_factor for student in students))
-    for student in students:
-        student.detector = replace(student.detector, zoom=student.detector.zoom * corpus.factor)
-    # The classes go through the stages together, so the most demanding one sets them.
-    demanding = max(own.values(), key=lambda each: (each.n_parts or 0, bool(each.relabel)))
-    stages = plan(students, features, demanding, supervised)
     run = [corpus.fingerprint, asdict(settings), [student.get_state() for student in students]]
-    progress = Checkpoint(checkpoint, _archive.fingerprint({"run": run}))
-    first, mined = progress.restore(students, features)
-
-    offset = sum(stage.max_images or 0 for stage in stages[:first])
-    for number, stage in list(enumerate(stages))[first:]:
-        logger.info("stage %d of %d: %s", number + 1, len(stages), stage.name)
-        if mined < 0:
-            stage.prepare(students)
-        fit = Fit(corpus, students, settings, cache, n_jobs)
-        if mined < 0:
-            fit.place_positives()
-        save = partial(progress.save, students, number)
-        fit.mine_negatives(stage.max_images, offset, max(mined, 0), save)
-        if stage.teaches:
-            fit.become_teachers()
-        mined, offset = -1, offset + (stage.max_images or 0)
-
-    detectors = {}
-    for student in students:
-        detector = conclude(fit, student)
-        assert detector.report is not None
-        report = replace(detector.report, seconds=time.monotonic() - began)
-        logger.info("%s: %s", student.label, report)
-        detectors[student.label] = replace(
-            detector, zoom=detector.zoom / corpus.factor, report=report
-        )
-    return detectors
+    progress = Checkpoint(checkpoint, _archive.fingerprint({"run": run}), features)
+    students = [student for student in students if student.label not in progress.finished]
+    courses = form_courses(corpus, students, features, own, supervised)
+    apart = [part for course in courses for part in course.split()]
+    if len(apart) > 1 and uses_other_processes(n_jobs):
+        results = parallel_map(partial(Course.run, cache=cache, n_jobs=1), apart, n_jobs, "Classes")
+    else:
+        results = (course.run(cache, n_jobs, progress) for course in courses)
+    for detectors in results:
+        progress.finish(detectors)
+    return {label: progress.finished[label] for label in labels}
 
 
 def _as_list(images: Iterable[AnnotatedImage]) -> list[AnnotatedImage]:

@@ -27,12 +27,15 @@ class Extractor(ABC):
         Whether `extract` wants colour, where the image has it.
     mirror_permutation : ndarray of shape (n_channels,) or None
         The order of channels that, with the columns reversed, describes the mirrored image.
+    fits_bytes : bool
+        Whether all channels have about one range, so that detection may round cells to bytes.
     """
 
     cell_size: int
     n_channels: int
     color: bool = False
     mirror_permutation: np.ndarray | None = None
+    fits_bytes: bool = False
 
     @abstractmethod
     def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
@@ -53,6 +56,10 @@ class Extractor(ABC):
     @abstractmethod
     def get_state(self) -> State:
         """Give all settings as a dict of JSON values and arrays, with a ``"kind"`` entry."""
+
+    def approximate(self) -> "Extractor":
+        """Give a faster extractor of nearly the same cells, for detection; by default, this one."""
+        return self
 
     def __call__(self, image: ImageLike) -> np.ndarray:
         """Compute the cells of an image.

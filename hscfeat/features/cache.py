@@ -5,8 +5,9 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class PyramidCache:
     def __init__(self, folder: PathLike, max_bytes: int = 10 * 2**30) -> None:
         self.folder, self.max_bytes = Path(folder), _checks.integer("max_bytes", max_bytes)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._used = self._evict(self.max_bytes)
+        self._evict(self.max_bytes)
         for path in self.folder.glob("." + "[0-9a-f]" * 32 + ".partial"):  # left by a killed writer
             with contextlib.suppress(FileNotFoundError):
                 if path.stat().st_mtime < time.time() - 3600:
@@ -56,7 +57,9 @@ class PyramidCache:
     def octaves(self, pyramid: Pyramid, planes: np.ndarray, step: int, key: str) -> Iterator[Level]:
         """Yield what ``pyramid.octaves(planes, step)`` does. `key` is a hash of `planes`."""
         settings = [step / pyramid.interval, pyramid.zoom, pyramid.parts, pyramid.extra_octave]
-        name = _archive.fingerprint({"of": [key, pyramid.features.fingerprint, *settings]})
+        name = _archive.fingerprint(
+            {"of": [key, pyramid.features.fingerprint, pyramid.exact, *settings]}
+        )
         path = self.folder / f"{name}{_SUFFIX}"
         try:
             with _archive.reading(path, np.inf) as state:
@@ -71,20 +74,21 @@ class PyramidCache:
             self._store(path, grids)
         finer = _from_bytes(grids[0]) if grids and pyramid.parts else None
         for octave, grid in enumerate(grids[pyramid.parts :]):
-            index = step + octave * pyramid.interval
-            stride = pyramid.first_stride * 2 ** (step / pyramid.interval) * 2**octave
-            level = Level(index, stride, octave == 0, _from_bytes(grid))
-            yield replace(level, part_cells=finer)
+            level = pyramid.level(step, octave, _from_bytes(grid), finer)
+            yield level
             finer = level.cells if pyramid.parts else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _of_this_process, (self.folder.resolve(), self.max_bytes)
 
     def _store(self, path: Path, grids: list[State]) -> None:
         _archive.write(path, {"grids": grids}, compress=False, durable=False)
         with _LOCK, contextlib.suppress(FileNotFoundError):
-            self._used += path.stat().st_size
-            if self._used > self.max_bytes:
-                self._used = self._evict(self.max_bytes * 9 // 10)  # so that it is seldom needed
+            self._room -= path.stat().st_size
+            if self._room < 0:
+                self._evict(self.max_bytes * 9 // 10)  # so that it is seldom needed
 
-    def _evict(self, max_bytes: int) -> int:
+    def _evict(self, max_bytes: int) -> None:
         entries = []
         for path in self.folder.glob("[0-9a-f]" * 64 + _SUFFIX):
             with contextlib.suppress(FileNotFoundError):  # another process shares the folder
@@ -96,4 +100,11 @@ class PyramidCache:
                 break
             path.unlink(missing_ok=True)
             used -= size
-        return used
+        # Other processes may be filling the folder too, so look again before long.
+        self._room = min(self.max_bytes - used, self.max_bytes // 10)
+
+
+@lru_cache(8)
+def _of_this_process(folder: Path, max_bytes: int) -> PyramidCache:
+    """A worker's tasks share one count of what they have written."""
+    return PyramidCache(folder, max_bytes)

@@ -1,5 +1,6 @@
 """Features made of other features."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,10 @@ def as_basis(projection: ArrayLike, n_channels: int) -> np.ndarray:
     _checks.integer("the number of rows of the projection", len(basis), 1, n_channels)
     _checks.number("the largest entry of the projection", np.abs(basis).max(), 0, 1e6)
     return basis
+
+
+def keeps_scale(basis: np.ndarray) -> bool:
+    return bool(np.allclose(np.linalg.norm(basis, axis=1), 1, atol=0.5))
 
 
 class Stacked(Extractor):
@@ -33,6 +38,7 @@ class Stacked(Extractor):
             raise ValueError(f"stacked features need one cell size, but have {sorted(sizes)}")
         self.cell_size = sizes.pop()
         self.color = any(extractor.color for extractor in self.extractors)
+        self.fits_bytes = all(extractor.fits_bytes for extractor in self.extractors)
         self.n_channels, permutations = 0, []
         for extractor in self.extractors:
             if extractor.mirror_permutation is not None:
@@ -44,6 +50,11 @@ class Stacked(Extractor):
     def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
         grids = [extractor.extract(planes, cell_sizes) for extractor in self.extractors]
         return [np.concatenate(same_size, axis=-1) for same_size in zip(*grids, strict=True)]
+
+    def approximate(self) -> Extractor:
+        quick = copy.copy(self)
+        quick.extractors = tuple(extractor.approximate() for extractor in self.extractors)
+        return quick
 
     def get_state(self) -> State:
         return {"kind": "Stacked", "extractors": [each.get_state() for each in self.extractors]}
@@ -62,6 +73,7 @@ class Projected(Extractor):
         self.extractor, self.projection = extractor, as_basis(projection, extractor.n_channels)
         self.cell_size, self.color = extractor.cell_size, extractor.color
         self.n_channels = len(self.projection)
+        self.fits_bytes = extractor.fits_bytes and keeps_scale(self.projection)
         self._basis = _kernels.padded(self.projection.T)
 
     def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
@@ -69,6 +81,11 @@ class Projected(Extractor):
         for cells, out in zip(self.extractor.extract(planes, cell_sizes), grids, strict=True):
             _kernels.project(cells, self._basis, out)
         return grids
+
+    def approximate(self) -> Extractor:
+        quick = copy.copy(self)
+        quick.extractor = self.extractor.approximate()
+        return quick
 
     def get_state(self) -> State:
         return {

@@ -31,6 +31,7 @@ class HOG(Extractor):
 
     n_channels = 31
     color = True
+    fits_bytes = True
     mirror_permutation = np.r_[(9 - np.arange(18)) % 18, 18 + -np.arange(9) % 9, 29, 30, 27, 28]
 
     def __init__(self, cell_size: int = 8) -> None:

@@ -1,5 +1,6 @@
 """Histograms of sparse codes."""
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -11,17 +12,19 @@ from numpy.typing import ArrayLike
 
 from .. import _archive, _checks, _kernels
 from .._archive import State
+from .._rounding import round_atoms, round_columns
 from ..coding.omp import check_sparsity, gram_matrix, sparse_codes, unit_rows
 from ..coding.patches import sample_patches
 from ..datasets.images import ImageLike, read_planes, to_grey
 from ..datasets.records import AnnotatedImage
 from .base import MAX_CELL_SIZE, Extractor, empty_votes
-from .combine import as_basis
+from .combine import as_basis, keeps_scale
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MAX_PATCH_SIZE = 31
+_MAX_BYTE_PATCH = 11  # larger ones leave each tap too few digits
 
 
 @cache
@@ -98,14 +101,18 @@ class HSC(Extractor):
                     "learn one for yours with model_projection"
                 )
             projection = _bundled("projection")
+        self.fits_bytes, self._in_bytes = 0.1 <= self.power <= 1, False
         if projection is not None:
             self.projection = as_basis(projection, self.n_channels)
             self._basis = _kernels.padded(self.projection.T)
+            self._byte_basis = round_columns(self.projection.T)[:2]
             self.n_channels = len(self.projection)
+            self.fits_bytes &= keeps_scale(self.projection)
 
         atoms = unit_rows(self.dictionary)[0]
         # A centred atom meets a patch as the atom meets the centred patch.
-        self._columns = _kernels.padded((atoms - atoms.mean(axis=1, keepdims=True)).T)
+        centred = atoms - atoms.mean(axis=1, keepdims=True)
+        self._columns, self._byte_atoms = _kernels.padded(centred.T), round_atoms(centred)
         self._gram = gram_matrix(atoms, self.n_nonzero_coefs)
 
     @classmethod
@@ -160,9 +167,11 @@ class HSC(Extractor):
 
     def _votes(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         votes = empty_votes(self.n_nonzero_coefs, planes.shape[1:])
-        _kernels.code_pixels(
-            to_grey(planes), self._columns, self._gram, self.n_atoms, self.patch_size, *votes
-        )
+        grey, sizes = to_grey(planes), (self.n_atoms, self.patch_size)
+        if self._in_bytes and self.n_nonzero_coefs == 1 and self.patch_size <= _MAX_BYTE_PATCH:
+            _kernels.code_pixels_in_bytes(grey, *self._byte_atoms, *sizes, *votes)
+        else:
+            _kernels.code_pixels(grey, self._columns, self._gram, *sizes, *votes)
         return votes
 
     def codes(self, image: ImageLike) -> "csr_array":
@@ -184,11 +193,19 @@ class HSC(Extractor):
 
     def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
         bins, sizes = self._votes(planes)
-        settings = self.soft_binning, self.signed, self.power, self._basis
+        rounded = self._in_bytes and self.projection is not None
+        basis, steps = self._byte_basis if rounded else (self._basis, None)
+        settings = self.soft_binning, self.signed, self.power, basis, steps
         grids = [self._empty_cells(planes, size) for size in cell_sizes]
         for size, cells in zip(cell_sizes, grids, strict=True):
             _kernels.hsc_cells(bins, sizes, self.n_atoms, size, *settings, cells)
         return grids
+
+    def approximate(self) -> Self:
+        """Give a copy that finds single atoms, and projects, in 8-bit arithmetic."""
+        quick = copy.copy(self)
+        quick._in_bytes = self.fits_bytes
+        return quick
 
     def with_projection(self, projection: ArrayLike | None) -> Self:
         """Make a copy with another `projection`, or with none."""

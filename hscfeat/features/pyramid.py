@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import _archive, _checks
+from .._rounding import RoundedCells, round_cells
 from ..datasets.images import ImageLike, check_size, read_planes, resample, shrink
 from .base import Extractor
 
@@ -30,6 +31,8 @@ class Level:
         Whether the level lies in the finest octave, whose parts see cells of half the size.
     cells : ndarray of shape (rows, columns, n_channels)
     part_cells : ndarray of shape (about 2 * rows, about 2 * columns, n_channels) or None
+    rounded : tuple or None
+        `cells` as bytes, on which roots are scored unless the pyramid is exact.
     """
 
     index: int
@@ -37,6 +40,7 @@ class Level:
     finest: bool
     cells: np.ndarray
     part_cells: np.ndarray | None = None
+    rounded: RoundedCells | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class Pyramid:
         Give each level the cells of one octave finer too.
     extra_octave : bool
         Start with an octave of cells of half the size.
+    exact : bool
+        If False, use the features' `approximate` form, as detection does by default.
     """
 
     features: Extractor
@@ -61,6 +67,7 @@ class Pyramid:
     zoom: float = 1.0
     parts: bool = False
     extra_octave: bool = False
+    exact: bool = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.features, Extractor):
@@ -144,13 +151,19 @@ class Pyramid:
             for octave in own:
                 finer = grids.pop(octave - 1, None)
                 if octave in octaves:
-                    index, stride = step + octave * self.interval, first * 2**octave
-                    yield Level(
-                        index, stride, octave == 0, grids[octave], finer if self.parts else None
-                    )
+                    yield self.level(step, octave, grids[octave], finer)
+
+    def level(self, step: int, octave: int, cells: np.ndarray, finer: np.ndarray | None) -> Level:
+        """Make a level from its cells, and those of one octave finer."""
+        stride = self.first_stride * 2 ** (step / self.interval) * 2**octave
+        rounded = round_cells(cells) if self.features.fits_bytes and not self.exact else None
+        index = step + octave * self.interval
+        return Level(index, stride, octave == 0, cells, finer if self.parts else None, rounded)
 
     def _extract(self, planes: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
-        grids = self.features.extract(planes, sizes)
+        grids = (self.features if self.exact else self.features.approximate()).extract(
+            planes, sizes
+        )
         for size, cells in zip(sizes, grids, strict=True):
             expected = (planes.shape[1] // size, planes.shape[2] // size, self.features.n_channels)
             if cells.shape != expected:
