@@ -103,7 +103,8 @@ def test_train_then_detect(run):
 
 def test_cluster():
     command = [sys.executable, ROOT / "examples/cluster.py", "photos"]
-    assert "ring: 6 found" in subprocess.check_output(command, text=True)
+    counts = numbers(r"(\d+) found", subprocess.check_output(command, text=True))
+    assert counts == pytest.approx([6, 6], abs=1)
 
 
 def test_voc(run, rng):

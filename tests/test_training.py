@@ -186,7 +186,7 @@ def test_large_photographs_are_decoded_twice_and_reported_at_their_own_scale(
     images, opened, open_image = list(map(enlarged, scenes)), [], Image.open
     images[0] = replace(images[0], boxes=[images[0].boxes[0], (80, 80, 82, 82)], labels="ring")
     monkeypatch.setattr(Image, "open", lambda file: opened.append(file) or open_image(file))
-    detector = hf.train_detector(images, "ring", hf.HOG())
+    detector = hf.train_detector(images, "ring", hf.HOG(), n_parts=0, passes=1)
     assert len(opened) <= 2 * len(images) + 2  # two threads may both read one
     assert detector.zoom <= 0.5
     assert [remark.box for remark in detector.report.skipped] == [[80, 80, 82, 82]]

@@ -62,7 +62,7 @@ def _decode(path: str | os.PathLike[str]) -> Iterator[tuple[float, ImageLike]]:
                 if not container.streams.video:
                     raise ValueError("it has no video stream")
                 stream = container.streams.video[0]
-                check_size(stream.height, stream.width, "a frame")
+                check_size(stream.codec_context.height, stream.codec_context.width, "a frame")
                 rate, n_packets, n_frames, time = (
                     float(stream.guessed_rate or FRAME_RATE),
                     0,

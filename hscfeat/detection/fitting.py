@@ -142,11 +142,11 @@ class Fit:
                 save(mined)
         self.optimize(_FINAL_GAP, mined + 1)
 
-    def refit_without(self, student: Student, sources: np.ndarray) -> Detector:
-        """What the cached examples of the other images teach."""
-        solvers = [solver.without(sources) for solver in student.solvers]
-        self._solve(solvers, 2 * _FINAL_GAP, 0)
-        return student.decoded(self.encoding, solvers)
+    def refit_without(self, student: Student, folds: Sequence[np.ndarray]) -> list[Detector]:
+        """For each fold of sources, what the cached examples of the other images teach."""
+        by_fold = [[solver.without(fold) for solver in student.solvers] for fold in folds]
+        self._solve([solver for solvers in by_fold for solver in solvers], 2 * _FINAL_GAP, 0)
+        return [student.decoded(self.encoding, solvers) for solvers in by_fold]
 
     def become_teachers(self) -> None:
         """Let each model place its own positives next, without having learned from them.
@@ -159,7 +159,7 @@ class Fit:
             teachers = [student.detector]
             if len({source % _TEACHERS for source, _ in student.placed}) > 1:
                 folds = [sources[first::_TEACHERS] for first in range(_TEACHERS)]
-                teachers = [self.refit_without(student, fold) for fold in folds]
+                teachers = self.refit_without(student, folds)
             student.guide = LatentGuide(teachers)
 
     def _mine_batch(self, batch: list[tuple[int, bool]], limit: int) -> None:

@@ -60,8 +60,9 @@ def _folds(fit: Fit, student: Student) -> list[tuple[list[int], list[int]]]:
 
 def _scan_held_out(fit: Fit, student: Student) -> dict[int, Detections]:
     found: dict[int, Detections] = {}
-    for left_out, scanned in _folds(fit, student):
-        detector = fit.refit_without(student, np.array(left_out))
+    folds = _folds(fit, student)
+    detectors = fit.refit_without(student, [np.array(left_out) for left_out, _ in folds])
+    for detector, (_, scanned) in zip(detectors, folds, strict=True):
         scan = partial(
             scan_for_curve, student.finished(detector, fit.settings.box_prediction), fit.cache
         )
