@@ -38,17 +38,36 @@ def round_columns(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return _kernels.padded(words[..., 0]), steps.astype(np.float32), sums.astype(np.float32)
 
 
+def _round_faithfully(atoms: np.ndarray) -> np.ndarray:
+    """Whole numbers that still sum to zero, and that weigh each atom's own patches as it does."""
+    units = atoms / np.maximum(np.linalg.norm(atoms, axis=1, keepdims=True), 1e-9)
+    best, least = np.zeros_like(atoms), np.full(len(atoms), np.inf)
+    for stretch in np.linspace(0.994, 1.006, 13):
+        floors, fractions = np.divmod(atoms * stretch, 1)
+        ranks = np.argsort(np.argsort(-fractions, axis=1), axis=1)
+        rounded = floors + (ranks < -floors.sum(axis=1, keepdims=True))
+        errors = rounded - atoms
+        costs = np.square(errors).sum(axis=1) + 50 * np.square((errors * units).sum(axis=1))
+        best[costs < least], least = rounded[costs < least], np.minimum(costs, least)
+    return best
+
+
 def round_atoms(atoms: np.ndarray) -> tuple[np.ndarray, float]:
     """Blocks (atoms / 5, pairs of taps + 2, 5) and their step, for zero-sum atoms of norm up to 1.
 
     The two last words of an atom undo the patches' offset of 128, and give its number.
     """
-    taps = np.delete(atoms, atoms.shape[1] // 2, axis=1)
-    taps = np.pad(taps, ((0, -len(atoms) % _ATOM_BLOCK), (0, 0)))
-    pairs = taps.reshape(len(taps), -1, 2)
-    step = max(np.abs(pairs).sum(axis=2).max() / 127, 1 / 200)
-    rounded = np.rint(pairs / step).astype(np.int8)
-    extras = np.stack([-128 * rounded.sum(axis=(1, 2)), np.arange(len(taps))], axis=1)
+
+    def in_pairs(taps: np.ndarray) -> np.ndarray:
+        return np.delete(taps, taps.shape[1] // 2, axis=1).reshape(len(taps), -1, 2)
+
+    atoms = np.pad(atoms, ((0, -len(atoms) % _ATOM_BLOCK), (0, 0)))
+    # Two taps of a patch are 128 each, plus a vector of at most 127 in length.
+    pairs = in_pairs(atoms)
+    step = max((np.abs(pairs.sum(axis=2)) + np.linalg.norm(pairs, axis=2)).max() / 248, 1 / 200)
+    step = max(step, np.abs(pairs).max() / 125)
+    rounded = in_pairs(_round_faithfully(atoms / step)).astype(np.int8)
+    extras = np.stack([-128 * rounded.sum(axis=(1, 2)), np.arange(len(atoms))], axis=1)
     shorts = np.hstack([rounded.view(np.int16)[..., 0], extras.astype(np.int16)])
     blocks = shorts.reshape(-1, _ATOM_BLOCK, shorts.shape[1]).swapaxes(1, 2)
     return np.ascontiguousarray(blocks.repeat(2, axis=2)).view(np.int32), float(step)

@@ -53,9 +53,11 @@ def score_pyramids(
             return any(s.fits(height / stride + 0.5, width / stride + 0.5) for s in scorers)
 
         steps = [step for step in range(pyramid.interval) if step % (2 * n_threads) in turns]
-        for level in pyramid.levels(planes, steps, wanted, cache):
+        # Every other thread starts at the small end, so the largest levels are not held at once.
+        for level in pyramid.levels(planes, steps[:: (-1) ** thread], wanted, cache):
             for d, scorer in zip(members, scorers, strict=True):
                 visit(d, scorer.score(level))
+            del level  # before the next is made
 
 
 @dataclass(frozen=True)
@@ -203,8 +205,19 @@ def detect_many(
         raise ValueError("pass a list of images, such as [image], and not a single one")
     search = Search(threshold, overlap, max_candidates, cache, exact)
     sized = {name: detector.with_min_size(min_size) for name, detector in detectors.items()}
+    if _are_tiny(images, max(detector.zoom for detector in sized.values())):
+        n_jobs = 1
     results = parallel_map(partial(_detect_named, search, sized), images, n_jobs, "Detecting")
     return map(_warn_if_failed, results)
+
+
+def _are_tiny(images: Iterable[AnnotatedImage | ImageLike], zoom: float) -> bool:
+    """Whether all are arrays so small that threads would only wait for each other."""
+    return isinstance(images, list | tuple | np.ndarray) and all(
+        isinstance(image, np.ndarray)
+        and np.prod(image.shape[:2]) * zoom**2 < _PIXELS_WORTH_THREADS / 4
+        for image in images
+    )
 
 
 def _warn_if_failed(result: dict[str, Detections]) -> dict[str, Detections]:

@@ -112,7 +112,8 @@ class HSC(Extractor):
         atoms = unit_rows(self.dictionary)[0]
         # A centred atom meets a patch as the atom meets the centred patch.
         centred = atoms - atoms.mean(axis=1, keepdims=True)
-        self._columns, self._byte_atoms = _kernels.padded(centred.T), round_atoms(centred)
+        self._columns = _kernels.padded(centred.T)
+        self._byte_atoms = round_atoms(centred) if self.patch_size <= _MAX_BYTE_PATCH else None
         self._gram = gram_matrix(atoms, self.n_nonzero_coefs)
 
     @classmethod
@@ -168,7 +169,7 @@ class HSC(Extractor):
     def _votes(self, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         votes = empty_votes(self.n_nonzero_coefs, planes.shape[1:])
         grey, sizes = to_grey(planes), (self.n_atoms, self.patch_size)
-        if self._in_bytes and self.n_nonzero_coefs == 1 and self.patch_size <= _MAX_BYTE_PATCH:
+        if self._in_bytes and self._byte_atoms and self.n_nonzero_coefs == 1:
             _kernels.code_pixels_in_bytes(grey, *self._byte_atoms, *sizes, *votes)
         else:
             _kernels.code_pixels(grey, self._columns, self._gram, *sizes, *votes)

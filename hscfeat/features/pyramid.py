@@ -1,6 +1,7 @@
 """Feature pyramids, computed a level at a time."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -102,16 +103,17 @@ class Pyramid:
         wanted: Callable[[float], bool] = lambda stride: True,
         cache: "PyramidCache | None" = None,
     ) -> Iterator[Level]:
-        """Yield the `octaves` of several steps, through `cache` if one is given."""
+        """Give the `octaves` of several steps, through `cache` if one is given."""
         factor = self.shrink_factor
         planes, near = shrink(planes, factor), replace(self, zoom=self.zoom * factor)
         octaves = partial(near.octaves, planes, wanted=lambda stride: wanted(stride * factor))
         if cache:
             key = _archive.fingerprint({"planes": planes})
             octaves = partial(cache.octaves, near, planes, key=key)
-        for step in steps:
-            for level in octaves(step):
-                yield replace(level, stride=level.stride * factor)
+        levels = itertools.chain.from_iterable(map(octaves, steps))
+        if factor == 1:
+            return levels
+        return map(lambda level: replace(level, stride=level.stride * factor), levels)  # noqa: C417
 
     def octaves(
         self, planes: np.ndarray, step: int, wanted: Callable[[float], bool] = lambda stride: True
@@ -127,10 +129,10 @@ class Pyramid:
         """
         cell = self.features.cell_size
         pitch = 2 ** (step / self.interval) / self.zoom
-        extent = np.array(planes.shape[1:]) / pitch
-        check_size(extent[0], extent[1], f"the image, enlarged {self.zoom:.3g} times,")
+        height, width = (side / pitch for side in planes.shape[1:])
+        check_size(height, width, f"the image, enlarged {self.zoom:.3g} times,")
         first = self.first_stride * 2 ** (step / self.interval)
-        n_images = max(int(np.log2(extent.min() / cell / 1.5) + 1), 0)
+        n_images = max(int(math.log2(min(height, width) / cell / 1.5) + 1), 0)
         n_levels = n_images + self.extra_octave if n_images else 0
         octaves = [octave for octave in range(n_levels) if wanted(first * 2**octave)]
         # Grid g has cells of first * 2**g pixels. The first image yields all up to a full cell.
@@ -140,18 +142,18 @@ class Pyramid:
             last = image_number + self.extra_octave
             if not octaves or last > octaves[-1]:
                 return
-            rows, columns = (extent / cell + 0.5).astype(int).tolist()
+            rows, columns = int(height / cell + 0.5), int(width / cell + 0.5)
             if pitch != 1 or planes.shape[1:] != (rows * cell, columns * cell):
                 planes = resample(planes, (rows * cell, columns * cell), (pitch, pitch))
-            pitch, extent = 2, extent / 2
+            pitch, height, width = 2, height / 2, width / 2
             own = sorted(g for g in needed if g == last or (g < last and image_number == 0))
             if own:
                 sizes = [cell >> (last - g) for g in own]
                 grids.update(zip(own, self._extract(planes, sizes), strict=True))
             for octave in own:
-                finer = grids.pop(octave - 1, None)
-                if octave in octaves:
-                    yield self.level(step, octave, grids[octave], finer)
+                if octave in octaves:  # popped, as a grid may be hundreds of megabytes
+                    take = grids.__getitem__ if self.parts else grids.pop
+                    yield self.level(step, octave, take(octave), grids.pop(octave - 1, None))
 
     def level(self, step: int, octave: int, cells: np.ndarray, finer: np.ndarray | None) -> Level:
         """Make a level from its cells, and those of one octave finer."""
