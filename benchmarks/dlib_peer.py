@@ -85,10 +85,13 @@ def corners(places):
 def detect(detectors, image, zoom, threshold=LOW_THRESHOLD):
     """The `Detections` of each detector, clipped to the image as ours are."""
     pixels = np.asarray(enlarged(image, zoom))
-    places, scores, owners = dlib.fhog_object_detector.run_multiple(detectors, pixels, 0, threshold)
-    boxes = np.clip(corners(places), 0, np.tile(pixels.shape[1::-1], 2)) / zoom
-    found = hf.Detections(boxes, np.array(scores))
-    return [found[np.array(owners, int) == number] for number in range(len(detectors))]
+    found = []
+    # Not run_multiple: it pads for the largest window, which gives the others false alarms.
+    for detector in detectors:
+        places, scores, _ = detector.run(pixels, 0, threshold)
+        boxes = np.clip(corners(places), 0, np.tile(pixels.shape[1::-1], 2)) / zoom
+        found.append(hf.Detections(boxes, np.array(scores)))
+    return found
 
 
 def detect_all(paths, images, zoom):

@@ -16,6 +16,7 @@ from hscfeat import _kernels
 from hscfeat.datasets import boxes as box_ops
 from hscfeat.detection.encoding import Encoding, count_weights
 from hscfeat.detection.filters import DirectBank, FourierBank
+from hscfeat.detection.scoring import pool_parts
 
 small = st.integers(1, 12)
 
@@ -162,6 +163,15 @@ def test_detect_many_shares_a_pyramid_among_equal_features(photo, rng, monkeypat
     assert len(calls) - separately == separately / 2
     for n in detectors:
         assert_same_detections(together[n], alone[n])
+
+
+def test_detectors_whose_parts_are_pooled_find_what_they_find_alone(photo, rng):
+    shapes = {"small": [(3, 4)], "tall": [(9, 2), (4, 4)], "wide": [(2, 11)]}
+    detectors = {name: random_detector(hf.HOG(), rng, shapes=s) for name, s in shapes.items()}
+    assert len(pool_parts([detector.scorer for detector in detectors.values()])) == 3
+    (together,) = hf.detect_many(detectors, [photo], threshold=-np.inf, overlap=1)
+    for name, detector in detectors.items():
+        assert_same_detections(together[name], detector.detect(photo, -np.inf, overlap=1))
 
 
 def test_a_batch_keeps_its_other_results_past_an_unreadable_image(detector, unseen, tmp_path):

@@ -4,6 +4,8 @@ The last channel is the weight of a cell that lies in the padding. `score` gives
 (*shape, filters) of the windows whose first cell is `corner` (y, x) or later.
 """
 
+import copy
+
 import numpy as np
 
 from .. import _kernels
@@ -51,6 +53,16 @@ class FourierBank:
         spectra = spectra.conj().reshape(-1, *spectra.shape[2:]) / _TILE**2
         real, imaginary = spectra.real, spectra.imag
         self.spectra = _kernels.padded(np.stack([real, imaginary - real, real + imaginary], 1))
+
+    @staticmethod
+    def join(banks: "tuple[FourierBank, ...]") -> "FourierBank":
+        """One bank of all filters, which must have one shape."""
+        joined = copy.copy(banks[0])
+        joined.n_filters = sum(bank.n_filters for bank in banks)
+        for name in ("constants", "spectra"):
+            pieces = [getattr(bank, name)[..., : bank.n_filters] for bank in banks]
+            setattr(joined, name, _kernels.padded(np.concatenate(pieces, axis=-1)))
+        return joined
 
     def score(
         self, cells: np.ndarray, corner: tuple[int, int], shape: tuple[int, int]

@@ -18,7 +18,7 @@ from ..datasets.records import AnnotatedImage, Detections, as_annotated
 from ..features.cache import PyramidCache
 from ..features.pyramid import Pyramid
 from .component import Windows
-from .scoring import LevelScores, Shortlist, best_first
+from .scoring import LevelScores, Shortlist, best_first, pool_parts
 
 if TYPE_CHECKING:
     from .model import Detector
@@ -33,10 +33,12 @@ def score_pyramids(
     cache: PyramidCache | None = None,
     exact: bool = False,
     share: tuple[int, int] = (0, 1),
+    pooled: bool = False,
 ) -> None:
     """Show `visit` each level's scores for each detector, by index. Equal pyramids are shared.
 
-    `share` is this thread's number, and how many split the levels.
+    `share` is this thread's number, and how many split the levels. `pooled` joins the part filters
+    of several detectors, which pays if they are used on many images.
     """
     thread, n_threads = share
     turns = thread, 2 * n_threads - 1 - thread  # dealt back and forth, as steps get ever cheaper
@@ -48,6 +50,7 @@ def score_pyramids(
     for pyramid, members in groups.items():
         pyramid = replace(pyramid, parts=any(detectors[d].n_parts for d in members), exact=exact)
         scorers = [detectors[d].scorer for d in members]
+        pools = pool_parts(scorers) if pooled else {}
 
         def wanted(stride: float, scorers: Sequence = scorers) -> bool:
             return any(s.fits(height / stride + 0.5, width / stride + 0.5) for s in scorers)
@@ -56,7 +59,7 @@ def score_pyramids(
         # Every other thread starts at the small end, so the largest levels are not held at once.
         for level in pyramid.levels(planes, steps[:: (-1) ** thread], wanted, cache):
             for d, scorer in zip(members, scorers, strict=True):
-                visit(d, scorer.score(level))
+                visit(d, scorer.score(level, pools.get(scorer)))
             del level  # before the next is made
 
 
@@ -115,7 +118,7 @@ class Search:
                     positions = positions[shortlists[d].admit(scores.ravel()[positions])]
                     found[d].append((c, scored.level.index, scored.windows(c, positions)))
 
-        score_pyramids(detectors, planes, collect, self.cache, self.exact, share)
+        score_pyramids(detectors, planes, collect, self.cache, self.exact, share, pooled=True)
         return found
 
     def _finish(

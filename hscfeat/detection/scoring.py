@@ -1,7 +1,9 @@
 """Inference on one level: the best score of each component at each root position."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from .component import Component, Windows
 from .filters import DirectBank, FourierBank
 
 MAX_DISPLACEMENT = 48
+_FEW_PARTS, _MOST_IN_POOL = 16, 10
 
 
 class Scorer:
@@ -39,7 +42,7 @@ class Scorer:
         """Whether a level of this size holds half the height and half the width of some root."""
         return any(_holds_half(rows, columns, bank) for _, bank in self.root_banks)
 
-    def score(self, level: Level) -> "LevelScores":
+    def score(self, level: Level, pool: "PartPool | None" = None) -> "LevelScores":
         rows, columns = level.cells.shape[:2]
         maps = {}
         for members, bank in self.root_banks:
@@ -53,10 +56,8 @@ class Scorer:
         if not (self.n_parts and maps):
             return LevelScores(self, level, maps)
 
-        assert level.part_cells is not None
-        parts, (top, left) = self.part_bank, 2 * self.padding
-        shape = 2 * (rows + top) - parts.height + 1, 2 * (columns + left) - parts.width + 1
-        responses = parts.score(level.part_cells, (-top, -left), shape)
+        parts = self.part_bank
+        responses = pool.responses(self, level) if pool else _respond(parts, self.padding, level)
         transformed = np.empty_like(responses)
         _kernels.distance_transform(
             responses, self.springs, parts.n_filters, self.bound, transformed
@@ -64,6 +65,54 @@ class Scorer:
         for c, scores in maps.items():
             _kernels.add_parts(transformed, self.anchors[c], c * self.n_parts, scores)
         return LevelScores(self, level, maps, (responses, transformed))
+
+
+def _respond(bank: FourierBank, padding: np.ndarray, level: Level) -> np.ndarray:
+    assert level.part_cells is not None
+    (rows, columns), (top, left) = level.cells.shape[:2], 2 * padding
+    shape = 2 * (rows + top) - bank.height + 1, 2 * (columns + left) - bank.width + 1
+    return bank.score(level.part_cells, (-top, -left), shape)
+
+
+class PartPool:
+    """The parts of several small models as one bank, so that a level is transformed only once.
+
+    It remembers its last level, so it serves one thread.
+    """
+
+    def __init__(self, scorers: Sequence[Scorer]) -> None:
+        self.bank = _joined_bank(tuple(scorer.part_bank for scorer in scorers))
+        self.padding = np.max([scorer.padding for scorer in scorers], axis=0)
+        ends = np.cumsum([scorer.part_bank.n_filters for scorer in scorers])
+        self.ends = dict(zip(scorers, ends, strict=True))
+        self.last: tuple[int, np.ndarray] | None = None
+
+    def responses(self, scorer: Scorer, level: Level) -> np.ndarray:
+        if self.last is None or self.last[0] != level.index:
+            self.last = level.index, _respond(self.bank, self.padding, level)
+        (top, left), end = 2 * (self.padding - scorer.padding), self.ends[scorer]
+        own = self.last[1][top : -top or None, left : -left or None]
+        return _kernels.padded(own[..., end - scorer.part_bank.n_filters : end])
+
+
+_joined_bank = lru_cache(8)(FourierBank.join)
+
+
+def pool_parts(scorers: Sequence[Scorer]) -> dict[Scorer, PartPool]:
+    """Pools for the models with so few parts that the transform is most of their work."""
+    by_shape = defaultdict(list)
+    for scorer in dict.fromkeys(scorers):
+        # With less padding, a model alone would lay its tiles otherwise, and round otherwise.
+        if scorer.n_parts and scorer.part_bank.n_filters <= _FEW_PARTS:
+            shape = scorer.part_bank.height, scorer.part_bank.width
+            if (2 * scorer.padding + 1 >= shape).all():
+                by_shape[shape].append(scorer)
+    pools: dict[Scorer, PartPool] = {}
+    for alike in by_shape.values():
+        for first in range(0, len(alike) - 1, _MOST_IN_POOL):
+            members = alike[first : first + _MOST_IN_POOL]
+            pools |= dict.fromkeys(members, PartPool(members))
+    return pools
 
 
 def _holds_half(rows: float, columns: float, bank: DirectBank) -> bool:
