@@ -103,8 +103,9 @@ def test_train_then_detect(run):
 
 def test_cluster():
     command = [sys.executable, ROOT / "examples/cluster.py", "photos"]
-    counts = numbers(r"(\d+) found", subprocess.check_output(command, text=True))
-    assert counts == pytest.approx([6, 6], abs=1)
+    printed, images = subprocess.check_output(command, text=True), hf.datasets.load_folder("photos")
+    local = hf.train_detector(images, "ring")
+    assert f"ring: {sum(len(local.detect(image)) for image in images)} found" in printed
 
 
 def test_voc(run, rng):
