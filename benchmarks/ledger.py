@@ -1,13 +1,16 @@
 """Result files, one for each piece of a long run, so that a stopped run resumes."""
 
+import csv
 import json
+import math
 import os
 import platform
 from pathlib import Path
 
 import hscfeat as hf
 
-RESULTS = Path(__file__).with_name("results")
+ROOT = Path(__file__).parents[1]
+RESULTS = ROOT / "benchmarks/results"
 
 
 def hardware():
@@ -22,6 +25,16 @@ def scores(curve):
     return {"ap": round(100 * curve.ap_voc2007, 2), "area_ap": round(100 * curve.ap_area, 2)}
 
 
+def figure(value):
+    return "" if math.isnan(value) else f"{value:.1f}"
+
+
+def write_table(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+
+
 class Ledger:
     """A mapping from names to JSON files in a folder. Delete a file to measure it again."""
 
@@ -34,6 +47,9 @@ class Ledger:
 
     def __getitem__(self, name):
         return json.loads((self.folder / f"{name}.json").read_text())
+
+    def get(self, name):
+        return self[name] if name in self else {}
 
     def __setitem__(self, name, result):
         partial = self.folder / f"{name}.partial"

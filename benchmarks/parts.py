@@ -1,9 +1,10 @@
 """Part models from pixels to boxes: 6 components of 8 parts, 10 levels an octave."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from timing import Row, milliseconds, photograph, scaled
+from timing import SIZES, Row, photograph, scaled
 
 import hscfeat as hf
 
@@ -29,10 +30,16 @@ def mixture(features, image):
 def rows():
     image = photograph(500, 333)
     for name, features, allowed in (
-        ("HOG", hf.HOG(), 75),
-        ("HSC", hf.HSC(projection="bundled"), 220),
+        ("HOG", hf.HOG(), 45),
+        ("HSC", hf.HSC(projection="bundled"), 110),
     ):
         detector = mixture(features, image)
-        (ours,) = milliseconds(lambda d=detector: d.detect(image, n_jobs=1), seconds=3)
+        ours = partial(detector.detect, n_jobs=1)
         yardstick = f"{allowed} ms on the reference core"
-        yield Row(f"{name} part model, 500x333", ours, yardstick, scaled(allowed), 1)
+        work, on_image = f"{name} parts: 500x333", partial(ours, image)
+        yield Row.timed(work, on_image, yardstick, scaled(allowed), 1)
+        yield Row.timed(work, on_image, "exact=True", partial(on_image, exact=True))
+        for width, height in SIZES[:2]:
+            yield Row.timed(
+                f"{name} parts: {width}x{height}", partial(ours, photograph(width, height))
+            )

@@ -19,7 +19,8 @@ parser.add_argument("models", type=Path)
 args = parser.parse_args()
 
 detectors = {name: hf.load_dpm_release(args.models / f"{name}_final.mat") for name in PUBLISHED}
-results = hf.evaluation.evaluate_detectors(detectors, hf.datasets.load_voc(args.voc, "test"))
+test = hf.datasets.load_voc(args.voc, "test")
+results = hf.evaluation.evaluate_detectors(detectors, test, exact=True)
 for name, result in results.items():
     print(f"{name}: 11-point AP {100 * result.ap_voc2007:.1f}, published {PUBLISHED[name]}")
 sys.exit(any(abs(100 * r.ap_voc2007 - PUBLISHED[name]) > 1.5 for name, r in results.items()))

@@ -1,18 +1,21 @@
 """Timing and reporting that the benchmarks share."""
 
+import os
 import statistics
 import time
+import tracemalloc
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import skimage.data
-from PIL import Image
 
 REFERENCE_GFLOPS = 270
+SIZES = [(64, 128), (640, 480), (4000, 3000)]
 
 
-def milliseconds(*calls, seconds=1.5):
+def milliseconds(*calls, seconds=0.7):
     """The median time of each call. They take turns, so that drift touches all alike."""
     for call in calls:
         call()
@@ -37,29 +40,61 @@ def scaled(reference_ms):
     return reference_ms * REFERENCE_GFLOPS / gflops()
 
 
-def photograph(width, height):
-    picture = Image.fromarray(skimage.data.stereo_motorcycle()[0])
-    return np.asarray(picture.resize((width, height), Image.Resampling.LANCZOS))
+def peak_megabytes(call):
+    """The most that the call holds at once. Kernels allocate through NumPy, so they count."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def data_folder(name):
+    return Path(os.environ["HSCFEAT_DATA"], name)
+
+
+def photograph(width, height, colour=True):
+    """A real photograph at its own sharpness: cut down, or repeated with its mirror images."""
+    pixels = skimage.data.stereo_motorcycle()[0]
+    margins = (0, max(height - pixels.shape[0], 0)), (0, max(width - pixels.shape[1], 0)), (0, 0)
+    pixels = np.pad(pixels, margins, "symmetric")[-height:, -width:]
+    return np.ascontiguousarray(pixels if colour else pixels[..., 1])
+
+
+def check(holds, fault):
+    """A peer that computes something else, or nothing, is no yardstick."""
+    if not holds:
+        raise RuntimeError(fault)
 
 
 @dataclass
 class Row:
-    """Our time beside a yardstick's, and the least speed-up over it that meets the target."""
+    """Our milliseconds beside a yardstick's, and the least speed-up that meets the target."""
 
     work: str
     ours: float
-    yardstick: str
-    theirs: float
+    yardstick: str = ""
+    theirs: float | None = None
     target: float | None = None
     as_good: bool = True
+    megabytes: float | None = None
+
+    @classmethod
+    def timed(cls, work, call, yardstick="", theirs=None, target=None, **options):
+        """`theirs` is a call to time in turn with ours, or its milliseconds."""
+        ours, *other = milliseconds(call, *[theirs] * callable(theirs))
+        theirs = other[0] if other else theirs
+        return cls(work, ours, yardstick, theirs, target, megabytes=peak_megabytes(call), **options)
 
     @property
     def missed(self):
-        return not self.as_good or self.theirs / self.ours < (self.target or 0)
+        return not self.as_good or bool(self.target and self.theirs / self.ours < self.target)
 
-    def __str__(self):
-        target = "" if self.target is None else f"target {self.target:g}x"
-        return (
-            f"{self.work:<52}{self.ours:>9.2f} ms  {self.yardstick:<34}{self.theirs:>9.2f} ms"
-            f"{self.theirs / self.ours:>8.2f}x  {target}{'  MISSED' * self.missed}"
+    def cells(self):
+        verdict = ("" if self.target is None else f"{self.target:g}") + " (missed)" * self.missed
+        figures = self.ours, self.megabytes, self.theirs, self.theirs and self.theirs / self.ours
+        ours, megabytes, theirs, ratio = (
+            "" if each is None else np.format_float_positional(each, 3, fractional=False, trim="-")
+            for each in figures
         )
+        return [self.work, ours, megabytes, self.yardstick, theirs, ratio, verdict.strip()]

@@ -1,18 +1,13 @@
-"""VNMF coding of real frames beside SciPy's FFT and SPORCO, and action recognition from video.
+"""VNMF coding of real frames beside SciPy's FFT and SPORCO, and action recognition from video."""
 
-Needs HSCFEAT_DATA to name a folder whose weizmann/ holds some of the Weizmann videos.
-"""
-
-import os
 import time
-from pathlib import Path
+from functools import partial
 
-import cv2
 import numpy as np
 from scipy import fft
 from sklearn.base import clone
 from sporco.admm.cbpdn import ConvBPDN
-from timing import Row, milliseconds, scaled
+from timing import Row, data_folder, milliseconds, peak_megabytes, scaled
 
 import hscfeat as hf
 from hscfeat.actions import person_windows, rectified_maps, vector_fields
@@ -74,7 +69,8 @@ def coding_rows(kind, vnmf, frames):
         excess = coder.energy(frames).mean() / their_energy - 1
         work = f"VNMF {solver}, {kind}, energy {excess:+.1%}"
         as_good = solver != vnmf.solver or excess <= 0.02  # the bound is the default solver's
-        yield Row(work, ours / len(frames), "1000 SciPy FFT steps", theirs, target, as_good)
+        peak = peak_megabytes(partial(coder.transform, frames[:1]))
+        yield Row(work, ours / len(frames), "1000 SciPy FFT steps", theirs, target, as_good, peak)
     convex, few = with_settings(vnmf, lambda_p=0), frames[::2]
     (ours,) = milliseconds(lambda: convex.transform(few))
     theirs = 1000 * sum(map(sporco_seconds, [convex] * len(few), few, convex.energy(few)))
@@ -83,14 +79,22 @@ def coding_rows(kind, vnmf, frames):
 
 
 def rows():
-    cv2.setNumThreads(1)
-    clips = hf.datasets.load_weizmann(Path(os.environ["HSCFEAT_DATA"]) / "weizmann")
+    clips = hf.datasets.load_weizmann(data_folder("weizmann"))
     unseen = clips[:: len(clips) // N_FRAMES][:N_FRAMES]
     classifier = hf.ActionClassifier(n_jobs=1).fit([clip for clip in clips if clip not in unseen])
     windows = [person_windows(clip) for clip in unseen]
     for kind, descriptor in classifier.descriptors_.items():
         fields = np.concatenate([vector_fields(each, kind, [len(each) // 2]) for each in windows])
         yield from coding_rows(kind, descriptor.vnmf, rectified_maps(fields, kind))
+    frames = rectified_maps(fields, kind)
+    many = hf.VNMF(24, random_state=0, n_jobs=1)
+    yield Row.timed(
+        f"VNMF.fit: 24 patterns, {len(frames)} {kind} frames", partial(many.fit, frames)
+    )
+    yield Row.timed(
+        "VNMF coordinate, 24 patterns, one of those", partial(many.transform, frames[:1])
+    )
+    yield Row.timed("person_windows: a clip", partial(person_windows, unseen[0]))
     paths = [clip.video for clip in unseen]
     n_frames = sum(len(hf.datasets.read_video(path).frames) for path in paths)
     (ours,) = milliseconds(lambda: classifier.predict(paths))
