@@ -174,6 +174,17 @@ def test_detectors_whose_parts_are_pooled_find_what_they_find_alone(photo, rng):
         assert_same_detections(together[name], detector.detect(photo, -np.inf, overlap=1))
 
 
+@pytest.mark.parametrize("predicts", [False, True])
+def test_leaving_out_part_boxes_changes_nothing_else(photo, rng, predicts):
+    detector = random_detector(hf.HOG(), rng, threshold=-1)
+    if predicts:
+        first = replace(detector.components[0], box_regression=rng.normal(0, 0.1, (7, 4)))
+        detector = replace(detector, components=[first, *detector.components[1:]])
+    (bare,), whole = hf.detect_many({"": detector}, [photo], part_boxes=False), detector.detect(photo)
+    assert len(whole)
+    assert_same_detections(bare[""], replace(whole, part_boxes=whole.part_boxes[:, :0]))
+
+
 def test_a_batch_keeps_its_other_results_past_an_unreadable_image(detector, unseen, tmp_path):
     (tmp_path / "broken.jpg").write_bytes(b"not a picture")
     images = [unseen[0], tmp_path / "broken.jpg", unseen[1]]

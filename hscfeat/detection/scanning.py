@@ -72,6 +72,7 @@ class Search:
     max_candidates: int | None = None
     cache: PyramidCache | None = None
     exact: bool = False
+    part_boxes: bool = True
 
     def __post_init__(self) -> None:
         _checks.number("overlap", self.overlap, 0, 1)
@@ -110,13 +111,17 @@ class Search:
             Shortlist(detector.threshold if self.threshold is None else self.threshold, limit)
             for detector in detectors
         ]
+        traced = [
+            self.part_boxes or any(c.box_regression is not None for c in detector.components)
+            for detector in detectors
+        ]
 
         def collect(d: int, scored: LevelScores) -> None:
             for c, scores in scored.maps.items():
                 positions = shortlists[d].above_floor(scores)
                 if len(positions):
                     positions = positions[shortlists[d].admit(scores.ravel()[positions])]
-                    found[d].append((c, scored.level.index, scored.windows(c, positions)))
+                    found[d].append((c, scored.level.index, scored.windows(c, positions, traced[d])))
 
         score_pyramids(detectors, planes, collect, self.cache, self.exact, share, pooled=True)
         return found
@@ -131,8 +136,9 @@ class Search:
         pieces = defaultdict(list)
         for c, _, windows in sorted(found, key=lambda entry: entry[:2]):
             pieces[c].append(windows)
+        n_parts = detector.n_parts if self.part_boxes else 0
         if not pieces:
-            return Detections(part_boxes=np.empty((0, detector.n_parts, 4)))
+            return Detections(part_boxes=np.empty((0, n_parts, 4)))
         joined = [Windows.join(each) for each in pieces.values()]
         scores = np.concatenate([windows.scores for windows in joined])
         boxes = np.concatenate([windows.final_boxes(planes.shape[1:]) for windows in joined])
@@ -142,7 +148,7 @@ class Search:
             kept = kept[box_ops.suppress(boxes[kept], scores[kept], self.overlap)]
         components = np.repeat(list(pieces), [len(windows) for windows in joined])
         part_boxes = np.concatenate([windows.part_boxes() for windows in joined])
-        return Detections(boxes[kept], scores[kept], components[kept], part_boxes[kept])
+        return Detections(boxes[kept], scores[kept], components[kept], part_boxes[kept, :n_parts])
 
 
 class FailedImage(dict[str, Detections]):
@@ -180,6 +186,7 @@ def detect_many(
     max_candidates: int | None = None,
     cache: PyramidCache | None = None,
     exact: bool = False,
+    part_boxes: bool = True,
     n_jobs: int | None = None,
 ) -> Iterator[dict[str, Detections]]:
     """Run several detectors on many images. Detectors with equal features share one pyramid.
@@ -190,6 +197,8 @@ def detect_many(
     images : iterable of AnnotatedImage, paths or arrays
     threshold, min_size, overlap, max_candidates, cache, exact
         As for `Detector.detect`.
+    part_boxes : bool
+        False leaves out where the parts lie, which saves time at a low threshold.
     n_jobs : int, optional
         Images at a time; by default, one for each usable core.
 
@@ -206,7 +215,7 @@ def detect_many(
     )
     if one_array or isinstance(images, str | os.PathLike | AnnotatedImage):
         raise ValueError("pass a list of images, such as [image], and not a single one")
-    search = Search(threshold, overlap, max_candidates, cache, exact)
+    search = Search(threshold, overlap, max_candidates, cache, exact, part_boxes)
     sized = {name: detector.with_min_size(min_size) for name, detector in detectors.items()}
     if _are_tiny(images, max(detector.zoom for detector in sized.values())):
         n_jobs = 1

@@ -129,15 +129,17 @@ class LevelScores:
     part_maps: tuple[np.ndarray, np.ndarray] | None = None
 
     def roots(self, c: int, positions: np.ndarray) -> np.ndarray:
-        places = np.stack(np.divmod(positions, self.maps[c].shape[1]), axis=1)
-        return (places - self.scorer.components[c].padding).astype(np.int32)
+        places = np.empty((len(positions), 2), np.int32)
+        places[:, 0], places[:, 1] = np.divmod(positions, self.maps[c].shape[1])
+        places -= self.scorer.components[c].padding
+        return places
 
-    def windows(self, c: int, positions: np.ndarray) -> Windows:
-        """Trace the parts of these windows back."""
+    def windows(self, c: int, positions: np.ndarray, trace: bool = True) -> Windows:
+        """These windows, with their parts if they are to be traced back."""
         scorer, roots = self.scorer, self.roots(c, positions)
-        component = scorer.components[c]
-        parts = 2 * roots[:, None] + component.anchors
-        if self.part_maps is not None:
+        component, parts = scorer.components[c], np.empty((len(roots), 0, 2), np.int32)
+        if trace and self.part_maps is not None:
+            parts = 2 * roots[:, None] + component.anchors
             parts += 2 * scorer.padding
             first_filter = c * scorer.n_parts
             _kernels.place_parts(*self.part_maps, scorer.springs, first_filter, scorer.bound, parts)
@@ -154,7 +156,7 @@ class Shortlist:
         self._best = np.empty(0, np.float32)
 
     def above_floor(self, scores: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(scores > self.floor)
+        return (scores.ravel() > self.floor).nonzero()[0]
 
     def admit(self, scores: np.ndarray) -> np.ndarray:
         """The indices of those scores that are among the best so far."""

@@ -83,9 +83,10 @@ def evaluate_detectors(
     for detector in detectors.values():
         _check_label(images, detector.label)
     found: dict[str, list[Detections]] = {name: [] for name in detectors}
-    for results in detect_many(detectors, images, **{"threshold": -np.inf, **options}):
+    options = {"threshold": -np.inf, "part_boxes": False, **options}
+    for results in detect_many(detectors, images, **options):
         for name, kept in found.items():
-            kept.append(Detections(results[name].boxes, results[name].scores))
+            kept.append(results[name])
     return {
         name: evaluate_detections(found[name], images, detector.label)
         for name, detector in detectors.items()
