@@ -25,7 +25,8 @@ def residual(signals, codes, atoms):
 
 
 def spams_omp(signals, columns, sparsity):
-    codes = spams.omp(signals.T, columns, L=sparsity, numThreads=1)
+    # Without eps and lambda1, spams-bin often returns empty codes.
+    codes = spams.omp(signals.T, columns, L=sparsity, eps=0.0, lambda1=0.0, numThreads=1)
     check(codes.nnz > len(signals) / 2, "SPAMS gave empty codes")
     return codes.T
 

@@ -1,5 +1,8 @@
-"""Reading, scoring and storing."""
+"""Starting, reading, scoring and storing."""
 
+import os
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -7,13 +10,22 @@ from pathlib import Path
 import cv2
 import numpy as np
 from parts import mixture
-from timing import Row, check, data_folder, photograph
+from timing import Row, check, data_folder, milliseconds, photograph
 
 import hscfeat as hf
 from hscfeat import datasets, evaluation
 
 
+def start_up():
+    command = [sys.executable, "-c", "import hscfeat; hscfeat.load_pretrained('pedestrian')"]
+    with tempfile.TemporaryDirectory() as folder:  # for the bytecode that pip would have compiled
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        (ours,) = milliseconds(partial(subprocess.run, command, env=env, check=True))
+    return Row("Start Python, import, load the pedestrian model", ours, "the limit", 400, 1)
+
+
 def rows():
+    yield start_up()
     voc = data_folder("VOCdevkit")
     yield Row.timed("load_voc: 2501 annotations", lambda: list(datasets.load_voc(voc, "train")))
     images = list(datasets.load_voc(voc, "train"))

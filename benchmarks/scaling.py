@@ -1,4 +1,4 @@
-"""Start-up, growth with the input, and the memory of whole processes, each a new one on all cores.
+"""Growth with the input, and the memory of whole processes, each a new one on all cores.
 
 python benchmarks/scaling.py JOB SIZE runs one job, and prints its seconds and peak megabytes.
 """
@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 from parts import mixture
-from timing import Row, data_folder, milliseconds, photograph
+from timing import Row, data_folder, photograph
 
 import hscfeat as hf
 
@@ -66,9 +66,6 @@ def run(job, size):
 
 
 def rows():
-    program = "import hscfeat; hscfeat.load_pretrained('pedestrian')"
-    (ours,) = milliseconds(partial(subprocess.run, [sys.executable, "-c", program], check=True))
-    yield Row("Start Python, import, load the pedestrian model", ours, "the limit", 400, 1)
     for job, (_, unit, size, allowed) in JOBS.items():
         (tenth, _), (whole, megabytes) = run(job, size / 10), run(job, size)
         work, yardstick = f"{job}: {size} {unit} in {allowed} MB", f"{MOST_GROWTH} times a tenth"

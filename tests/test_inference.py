@@ -180,7 +180,10 @@ def test_leaving_out_part_boxes_changes_nothing_else(photo, rng, predicts):
     if predicts:
         first = replace(detector.components[0], box_regression=rng.normal(0, 0.1, (7, 4)))
         detector = replace(detector, components=[first, *detector.components[1:]])
-    (bare,), whole = hf.detect_many({"": detector}, [photo], part_boxes=False), detector.detect(photo)
+    (bare,), whole = (
+        hf.detect_many({"": detector}, [photo], part_boxes=False),
+        detector.detect(photo),
+    )
     assert len(whole)
     assert_same_detections(bare[""], replace(whole, part_boxes=whole.part_boxes[:, :0]))
 

@@ -60,6 +60,8 @@ def sample_patches(
 
     jobs = list(zip(sources, random.integers(2**63, size=len(sources)), strict=True))
     patches = np.concatenate(list(parallel_map(draw, jobs, n_jobs))).reshape(-1, side * side)
-    patches = patches[random.permutation(len(patches))[:n_patches]]
+    patches = patches.take(random.permutation(len(patches))[:n_patches], axis=0)
     patches -= patches[:, :1].copy()  # so that a flat patch becomes exactly zero
-    return (patches - patches.mean(axis=1, keepdims=True)) / np.float32(255)
+    patches -= patches.mean(axis=1, keepdims=True)
+    patches /= np.float32(255)
+    return patches

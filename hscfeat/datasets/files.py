@@ -43,12 +43,13 @@ def child(folder: Path, *names: str) -> Path:
 
 def list_files(folder: Path, suffixes: Collection[str], *, deep: bool = False) -> list[Path]:
     """Sorted files with one of the suffixes. Hidden ones, such as macOS's ``._*``, are left out."""
-    return sorted(
+    depth = len(folder.parts)
+    visible = (
         path
         for path in folder.glob("**/*" if deep else "*")
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.suffix.lower() in suffixes and not any(p[0] == "." for p in path.parts[depth:])
     )
+    return sorted(visible, key=lambda path: path.parts)
 
 
 @contextlib.contextmanager

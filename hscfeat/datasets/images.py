@@ -35,7 +35,9 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
 
 
 def _pillow_to_array(image: Image.Image) -> np.ndarray:
-    image = ImageOps.exif_transpose(image)
+    image.load()  # some formats turn themselves as they load
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # otherwise it would only copy
+        image = ImageOps.exif_transpose(image)
     if image.mode == "I":  # how Pillow opens some 16-bit files
         pixels = np.asarray(image)
         return pixels.astype(np.uint16) if 0 <= pixels.min() <= pixels.max() < 2**16 else pixels

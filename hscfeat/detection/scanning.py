@@ -121,7 +121,9 @@ class Search:
                 positions = shortlists[d].above_floor(scores)
                 if len(positions):
                     positions = positions[shortlists[d].admit(scores.ravel()[positions])]
-                    found[d].append((c, scored.level.index, scored.windows(c, positions, traced[d])))
+                    found[d].append(
+                        (c, scored.level.index, scored.windows(c, positions, traced[d]))
+                    )
 
         score_pyramids(detectors, planes, collect, self.cache, self.exact, share, pooled=True)
         return found
