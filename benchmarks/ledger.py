@@ -5,6 +5,7 @@ import json
 import math
 import os
 import platform
+from dataclasses import replace
 from pathlib import Path
 
 import hscfeat as hf
@@ -23,6 +24,11 @@ def hardware():
 
 def scores(curve):
     return {"ap": round(100 * curve.ap_voc2007, 2), "area_ap": round(100 * curve.ap_area, 2)}
+
+
+def with_seconds(detector, seconds):
+    """A stored model carries its training time to the run that scores it."""
+    return replace(detector, report=replace(detector.report, seconds=seconds))
 
 
 def figure(value):
@@ -48,8 +54,9 @@ class Ledger:
     def __getitem__(self, name):
         return json.loads((self.folder / f"{name}.json").read_text())
 
-    def get(self, name):
-        return self[name] if name in self else {}
+    def ap(self, name, kind="ap"):
+        """NaN if it is not measured yet."""
+        return self[name][kind] if name in self else math.nan
 
     def __setitem__(self, name, result):
         partial = self.folder / f"{name}.partial"
