@@ -33,6 +33,7 @@ PAPER = {
     "tvmonitor": (32.5, 39.8, 39.5, 45.2),
 }
 CLASSES = list(PAPER)
+CACHE_BYTES = dict.fromkeys(CLASSES, 2**30) | {"person": 2**32}  # room for its support vectors
 
 
 class Experiment:
@@ -57,13 +58,15 @@ class Experiment:
 
     def trained(self, name, features, classes):
         paths = {label: self.models / f"{name}-{label}.npz" for label in classes}
-        if left := [label for label, path in paths.items() if not path.exists()]:
-            checkpoint = self.models / f"{name}-{'-'.join(left)}.checkpoint"
-            options = {"n_parts": self.n_parts, "checkpoint": checkpoint, "n_jobs": 1}
+        left = [label for label, path in paths.items() if not path.exists()]
+        for size in dict.fromkeys(CACHE_BYTES[label] for label in left):
+            labels = [label for label in left if CACHE_BYTES[label] == size]
+            checkpoint = self.models / f"{name}-{'-'.join(labels)}.checkpoint"
+            options = {"n_parts": self.n_parts, "cache_bytes": size, "checkpoint": checkpoint}
             # Only a model for users needs a threshold, and validation leaves the weights alone.
-            options["validate"] = self.n_parts > 0 and name == "hsc"
+            options |= {"validate": self.n_parts > 0 and name == "hsc", "n_jobs": 1}
             splits, began = map(self.images, voc.SPLITS[:2]), time.process_time()
-            detectors = voc.train(*splits, left, features, self.args.release, **options)
+            detectors = voc.train(*splits, labels, features, self.args.release, **options)
             seconds = time.process_time() - began
             for label, detector in detectors.items():
                 with_seconds(detector, seconds).save(paths[label])
@@ -74,13 +77,13 @@ class Experiment:
         detectors, began = self.trained(name, features, classes), time.process_time()
         curves = hf.evaluation.evaluate_detectors(detectors, self.images("test"), n_jobs=1)
         test_seconds = round(time.process_time() - began)
-        train_seconds = round(max(detector.report.seconds for detector in detectors.values()))
+        settings = voc.SETTINGS | {"n_parts": self.n_parts, "latent_from": "release 4"}
         for label, detector in detectors.items():
             self.ledger[f"{name}-{label}"] = scores(curves[label]) | {
-                "settings": voc.SETTINGS | {"n_parts": self.n_parts, "latent_from": "release 4"},
+                "settings": settings | {"cache_bytes": CACHE_BYTES[label]},
                 "features": repr(detector.features),
                 "n_boxes": detector.report.n_boxes,
-                "cpu_seconds": {"train": train_seconds, "test": test_seconds},
+                "cpu_seconds": {"train": round(detector.report.seconds), "test": test_seconds},
                 "shared_by": " ".join(classes),
             }
 

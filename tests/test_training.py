@@ -240,6 +240,12 @@ def test_refusals(scenes, options, message):
         hf.train_detector(scenes, **{"label": "ring"} | QUICK | options)
 
 
+def test_a_cache_that_cannot_hold_the_support_vectors_is_reported(scenes):
+    options = QUICK | {"root_shape": (4, 4), "C": 1e-4, "cache_bytes": 64 * 512}
+    with pytest.warns(RuntimeWarning, match="do not all fit in cache_bytes=32768"):
+        hf.train_detector(scenes, "ring", **options)
+
+
 def test_projections_are_the_leading_singular_vectors(detector, photo):
     cells = detector.components[0].root[..., :-1], hf.HOG()(photo)
     bases = hf.model_projection([detector], 4), hf.data_projection(hf.HOG(), [photo], 4)

@@ -1,5 +1,6 @@
 """Judging a new detector without a test set: refit it without some images, then scan those."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -111,6 +112,13 @@ def _suspects(fit: Fit, label: str, found: dict[int, Detections], floor: float) 
 def conclude(fit: Fit, student: Student) -> Detector:
     """The finished detector, with its threshold and report. The report's time is left at 0."""
     corpus = fit.corpus
+    if any(solver.is_crowded for solver in student.solvers):
+        warnings.warn(
+            f"the examples that matter for {student.label!r} do not all fit in "
+            f"cache_bytes={fit.settings.cache_bytes}; with more, it would learn from all of them",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     found = _scan_held_out(fit, student) if fit.settings.validate else {}
     images = [corpus.images[source] for source in found]
     curve = PrecisionRecall.from_detections(found.values(), images, student.label)

@@ -14,6 +14,7 @@ from .._archive import State
 ROW_ALIGNMENT = 64
 _MAX_SWEEPS = 1000
 _EASY_MARGIN = 1.2
+_CROWDED = 0.85
 
 
 @dataclass(eq=False)
@@ -89,6 +90,11 @@ class LinearSvm:
     @property
     def tail_weights(self) -> np.ndarray:
         return np.maximum(self.tail_sums, self.floors)
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether support vectors so fill the cache that new examples push some of them out."""
+        return bool(np.count_nonzero(self.alphas) > _CROWDED * len(self.alphas))
 
     def add(self, examples: Examples) -> None:
         """Cache those that are new, if need be in place of the least useful negatives."""
