@@ -2,6 +2,7 @@
 
 python examples/demo.py [demo.png]
 
+Then the bundled VOC models look for a cat, a motorcycle and people.
 Every image ships with scikit-image or Matplotlib, so nothing is downloaded.
 """
 
@@ -45,7 +46,7 @@ photographs = {
     "astronaut": skimage.data.astronaut(),
     "grace_hopper": cbook.get_sample_data("grace_hopper.jpg", asfileobj=False),
 }
-figure, axes = pyplot.subplots(2, 3, figsize=(12, 8), layout="constrained")
+figure, axes = pyplot.subplots(3, 3, figsize=(12, 11), layout="constrained")
 hf.plot.dictionary(hsc, axes[0, 0]).set_title("Learned dictionary")
 portrait = photographs["astronaut"][40:200, 144:304]
 hf.plot.cells(hsc, portrait, axes[0, 1]).set_title("HSC cells")
@@ -57,5 +58,17 @@ for ax, (name, photograph) in zip(axes[1], photographs.items(), strict=False):
     hf.plot.detections(photograph, found, ax).set_title(name)
 hf.plot.responses(detector, photograph, found.boxes[0], ax=axes[1, 2])
 axes[1, 2].set_title("What each cell adds to the score")
+
+classes = ["bicycle", "bus", "car", "cat", "diningtable", "motorbike", "person"]
+detectors = {name: hf.load_pretrained(f"voc-{name}") for name in classes}
+pictures = [skimage.data.chelsea(), skimage.data.stereo_motorcycle()[0], skimage.data.camera()]
+for ax, picture, results in zip(
+    axes[2], pictures, hf.detect_many(detectors, pictures), strict=True
+):
+    for found in results.values():
+        hf.plot.detections(picture, found, ax)
+    title = ", ".join(f"{len(found)} {name}" for name, found in results.items() if len(found))
+    ax.set_title(f"Bundled models: {title}")
+    print(f"Bundled models: {title}")
 figure.savefig(args.output, dpi=100)
 print(f"Saved {args.output}")

@@ -92,6 +92,7 @@ def test_the_demo_finds_both_faces_and_little_else(run):
         boxes = re.findall(rf"{name}: face at \[(.*?)\]", printed)
         assert 1 <= len(boxes) <= 2
         assert box_iou(np.array([boxes[0].split(",")], float), np.array([face])) > 0.5
+    assert re.findall("Bundled models: (.*)", printed) == ["1 cat", "1 motorbike", "1 person"]
     assert Path("demo.png").is_file()
 
 

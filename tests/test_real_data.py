@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
@@ -65,3 +67,16 @@ def test_the_bundled_model_finds_pedestrians(data):
             overlaps = box_iou(upright, detector.detect(image).boxes)
             found, tall = found + (overlaps.max(axis=1, initial=0) > 0.5).sum(), tall + len(upright)
     assert found > 0.2 * tall > 3  # many of these people are hidden in part, or on bicycles
+
+
+@pytest.mark.slow
+def test_the_bundled_voc_models_find_their_classes(data):
+    paths = sorted(Path(hf.models.__file__).parent.glob("voc-*.npz"))
+    assert len(paths) == 7
+    assert sum(path.stat().st_size for path in paths) < 8e6
+    images = hf.datasets.load_voc(data / "voc2007-mini", "test")
+    for path in paths:
+        detector = hf.load_pretrained(path.stem)
+        assert path.stem == f"voc-{detector.label}"
+        holders = [i for i in images if (i.has_label(detector.label) & ~i.difficult).any()]
+        assert hf.evaluation.evaluate_detector(detector, holders[:8]).ap_area > 0.2

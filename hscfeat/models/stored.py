@@ -48,7 +48,9 @@ def load_pretrained(name: str) -> Detector:
     Parameters
     ----------
     name : str
-        ``"pedestrian"``: upright people, from about 100 pixels high.
+        ``"pedestrian"``: upright people, from about 100 pixels high. Or a part model trained on
+        PASCAL VOC2007: ``"voc-bicycle"``, ``"voc-bus"``, ``"voc-car"``, ``"voc-cat"``,
+        ``"voc-diningtable"``, ``"voc-motorbike"`` or ``"voc-person"``.
 
     Returns
     -------
