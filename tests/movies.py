@@ -29,9 +29,9 @@ def write_video(path, frames, codec="mpeg4", times=None, rotation=0, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, 25)
-        stream.height, stream.width = frames.shape[1:]
-        stream.pix_fmt = "bgr24" if codec == "rawvideo" else "yuv420p"
-        stream.bit_rate = 4_000_000
+        stream.codec_context.height, stream.codec_context.width = frames.shape[1:]
+        stream.codec_context.pix_fmt = "bgr24" if codec == "rawvideo" else "yuv420p"
+        stream.codec_context.bit_rate = 4_000_000
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:
