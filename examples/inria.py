@@ -2,7 +2,7 @@
 
 python examples/inria.py INRIA_FOLDER [--models hog hsc5 hsc7] [--output FOLDER]
 
-The hsc7 model that --output saves is the bundled "pedestrian".
+The bundled "pedestrian" is an hsc7 model.
 """
 
 import argparse
