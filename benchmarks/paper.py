@@ -3,7 +3,7 @@
 python benchmarks/paper.py EXPERIMENT DATA_FOLDER RELEASE4_FOLDER [--classes ...] [--features ...]
 
 DATA_FOLDER holds VOCdevkit/ and INRIAPerson/. Each core takes one job at a time. A stopped run
-resumes: finished results and models are kept, and training has checkpoints.
+resumes: finished results and models are kept, and training on VOC has checkpoints.
 """
 
 import argparse

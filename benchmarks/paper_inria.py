@@ -36,9 +36,8 @@ class Experiment:
 
     def trained(self, name, make_features):
         if not (path := self.models / f"{name}.npz").exists():
-            options = {"validate": name == Feature(7, 300).name, "n_jobs": 1}  # to bundle
             features, began = make_features(), time.process_time()
-            detector = inria.train(self.images("train"), features, **options)
+            detector = inria.train(self.images("train"), features, validate=False, n_jobs=1)
             with_seconds(detector, time.process_time() - began).save(path)
         return hf.load(path)
 
