@@ -34,12 +34,22 @@ PAPER = {
 }
 CLASSES = list(PAPER)
 CACHE_BYTES = dict.fromkeys(CLASSES, 2**30) | {"person": 2**32}  # room for its support vectors
+BUNDLED = {"bicycle", "bus", "car", "cat", "diningtable", "motorbike", "person"}
+SCORED_TOGETHER, GROUP_BYTES = 10, 5 * 2**30
+
+
+def training_groups(labels):
+    """Classes of one cache size, few enough for their caches to fit in memory together."""
+    for size in dict.fromkeys(CACHE_BYTES[label] for label in labels):
+        alike = [label for label in labels if CACHE_BYTES[label] == size]
+        n_groups = -(-len(alike) // (GROUP_BYTES // size))
+        yield from (alike[first::n_groups] for first in range(n_groups))
 
 
 class Experiment:
     """Trains classes under the supervision of release 4, and scores them on the whole test set."""
 
-    n_parts, most_in_job = 0, 10
+    n_parts = 0
 
     def __init__(self, args):
         self.args, self.folder = args, "voc_parts" if self.n_parts else "voc_roots"
@@ -53,18 +63,21 @@ class Experiment:
     def jobs(self, name, features, classes, n_workers):
         """The classes of a job share their pyramids."""
         left = [label for label in classes if f"{name}-{label}" not in self.ledger]
-        n_jobs = min(n_workers * -(-len(left) // (n_workers * self.most_in_job)), len(left))
+        n_jobs = min(n_workers * -(-len(left) // (n_workers * SCORED_TOGETHER)), len(left))
         return [partial(self.measure, name, features, left[i::n_jobs]) for i in range(n_jobs)]
+
+    def is_bundled(self, name, labels):
+        return self.n_parts > 0 and name == "hsc" and not BUNDLED.isdisjoint(labels)
 
     def trained(self, name, features, classes):
         paths = {label: self.models / f"{name}-{label}.npz" for label in classes}
         left = [label for label, path in paths.items() if not path.exists()]
-        for size in dict.fromkeys(CACHE_BYTES[label] for label in left):
-            labels = [label for label in left if CACHE_BYTES[label] == size]
+        for labels in training_groups(left):
+            size = CACHE_BYTES[labels[0]]
             checkpoint = self.models / f"{name}-{'-'.join(labels)}.checkpoint"
             options = {"n_parts": self.n_parts, "cache_bytes": size, "checkpoint": checkpoint}
             # Only a model for users needs a threshold, and validation leaves the weights alone.
-            options |= {"validate": self.n_parts > 0 and name == "hsc", "n_jobs": 1}
+            options |= {"validate": self.is_bundled(name, labels), "n_jobs": 1}
             splits, began = map(self.images, voc.SPLITS[:2]), time.process_time()
             detectors = voc.train(*splits, labels, features, self.args.release, **options)
             seconds = time.process_time() - began
@@ -111,7 +124,7 @@ class Table2a(Experiment):
 
 class Table2b(Table2a):
     name, paper_columns = "table2b", (2, 3)
-    n_parts, most_in_job = 8, 4
+    n_parts = 8
 
 
 class Figure5(Experiment):

@@ -9,6 +9,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -22,13 +23,24 @@ FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 2**30
 
 
-def _flatten(state: State) -> tuple[str, dict[str, np.ndarray]]:
-    arrays: dict[str, np.ndarray] = {}
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Rows of an array, copied only while they are written, so that saving takes little memory."""
+
+    array: np.ndarray
+    rows: np.ndarray
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.array[self.rows], dtype)
+
+
+def _flatten(state: State) -> tuple[str, dict[str, Any]]:
+    arrays: dict[str, np.ndarray | Selection] = {}
 
     def refer(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
-        if not isinstance(value, np.ndarray):
+        if not isinstance(value, np.ndarray | Selection):
             raise TypeError(f"a state cannot hold a {type(value).__name__}")
         name = f"array{len(arrays)}"
         arrays[name] = value
@@ -41,7 +53,7 @@ def fingerprint(state: State) -> str:
     """A hash that is equal for equal states."""
     text, arrays = _flatten(state)
     digest = hashlib.sha256(text.encode())
-    for array in arrays.values():
+    for array in map(np.asarray, arrays.values()):
         digest.update(f"{array.dtype}{array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

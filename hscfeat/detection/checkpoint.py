@@ -46,8 +46,8 @@ class Checkpoint:
         state, self._under_way = self._under_way, None
         if state is None or state["labels"] != [student.label for student in students]:
             return 0, -1
-        for student, saved in zip(students, state["students"], strict=True):
-            student.restore(saved, self.features)
+        for student in students:  # popped, so that the examples are never all held twice
+            student.restore(state["students"].pop(0), self.features)
         return state["stage"], state["mined"]
 
     def save(self, students: Sequence[Student], stage: int, mined: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from .. import _kernels
-from .._archive import State
+from .._archive import Selection, State
 
 ROW_ALIGNMENT = 64
 _MAX_SWEEPS = 1000
@@ -195,7 +195,7 @@ class LinearSvm:
         return {
             "settings": [len(self.weights), self.floors, len(self.live), self.costs],
             "slots": slots,
-            "examples": self.cache[slots].columns(),
+            "examples": [Selection(column, slots) for column in self.cache.columns()],
             "variables": [self.alphas, self.margins, self.weights, self.tail_sums],
             "gap": self.gap,
         }
