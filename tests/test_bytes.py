@@ -11,7 +11,7 @@ from test_storage import Brightness
 
 import hscfeat as hf
 from hscfeat._rounding import round_cells
-from hscfeat.detection.filters import DirectBank
+from hscfeat.detection.filters import DirectBank, FourierBank
 
 small = st.integers(1, 12)
 
@@ -25,6 +25,17 @@ def test_scores_are_within_the_rounding_error(tier, rows, columns, channels, n, 
     scores = DirectBank(filters).score(round_cells(cells), corner, shape)
     expected = reference.correlate(cells, filters, corner, shape)
     np.testing.assert_allclose(scores, expected, atol=0.01 * np.sqrt(filters[0].size))
+
+
+@given(st.integers(1, 60), st.integers(1, 60), st.integers(1, 140), small, small, small)
+def test_part_scores_are_within_the_rounding_error(tier, rows, columns, channels, n, height, width):
+    rng = np.random.default_rng([rows, columns])
+    cells = rng.uniform(-(rows % 2), 1, (rows, columns, channels)).astype(np.float32)
+    filters = rng.normal(0, 0.1, (n, height, width, channels + 1)).astype(np.float32)
+    bank, corner, shape = FourierBank(filters), rng.integers(-15, 5, 2), rng.integers(1, 70, 2)
+    scores = bank.score(bank.transform(cells, in_bytes=True), corner, shape)[..., :n]
+    expected = reference.correlate(cells, filters, corner, shape)
+    np.testing.assert_allclose(scores, expected, atol=0.015 * np.sqrt(filters[0].size))
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -16,7 +16,6 @@ from hscfeat import _kernels
 from hscfeat.datasets import boxes as box_ops
 from hscfeat.detection.encoding import Encoding, count_weights
 from hscfeat.detection.filters import DirectBank, FourierBank
-from hscfeat.detection.scoring import pool_parts
 
 small = st.integers(1, 12)
 
@@ -28,7 +27,9 @@ def test_filter_scores_equal_brute_force(tier, bank, rows, columns, channels, n,
     cells = rng.random((rows, columns, channels), np.float32)
     filters = rng.normal(0, 0.1, (n, height, width, channels + 1)).astype(np.float32)
     corner, shape = rng.integers(-15, 5, 2), rng.integers(1, 75, 2)
-    scores = bank(filters).score(cells, corner, shape)[..., :n]
+    laid_out = bank(filters)
+    operand = laid_out.transform(cells) if bank is FourierBank else cells
+    scores = laid_out.score(operand, corner, shape)[..., :n]
     np.testing.assert_allclose(
         scores, reference.correlate(cells, filters, corner, shape), atol=1e-4
     )
@@ -40,12 +41,13 @@ def test_filter_scores_equal_brute_force(tier, bank, rows, columns, channels, n,
 def test_distance_transform_equals_brute_force(tier, bound, stiffness, height, width, n):
     rng = np.random.default_rng([height, width])
     scores = _kernels.padded(rng.normal(size=(height, width, n)))
-    springs = _kernels.padded(stiffness * rng.uniform([0.2, -1] * 2, 1, (n, 4)).T)
-    out = np.empty_like(scores)
-    _kernels.distance_transform(scores, springs, n, -1 if bound is None else bound, out)
+    springs, odd = stiffness * rng.uniform([0.2, -1] * 2, 1, (n, 4)), rng.integers(2, size=(n, 2))
+    out, table = scores[::2, ::2].copy(), _kernels.padded(np.hstack([springs, odd]).T)
+    _kernels.distance_transform(scores, table, n, -1 if bound is None else bound, out)
     for y, x, f in np.ndindex(height, width, n):
-        expected = reference.best_move(scores[..., f], y, x, springs[:, f], bound)
-        assert abs(out[y, x, f] - expected) < 1e-5
+        if (odd[f] == (x % 2, y % 2)).all():
+            expected = reference.best_move(scores[..., f], y, x, springs[f], bound)
+            assert abs(out[y // 2, x // 2, f] - expected) < 1e-5
 
 
 @pytest.mark.parametrize("bound", [2, None])
@@ -165,10 +167,9 @@ def test_detect_many_shares_a_pyramid_among_equal_features(photo, rng, monkeypat
         assert_same_detections(together[n], alone[n])
 
 
-def test_detectors_whose_parts_are_pooled_find_what_they_find_alone(photo, rng):
+def test_detectors_that_share_tiles_find_what_they_find_alone(photo, rng):
     shapes = {"small": [(3, 4)], "tall": [(9, 2), (4, 4)], "wide": [(2, 11)]}
     detectors = {name: random_detector(hf.HOG(), rng, shapes=s) for name, s in shapes.items()}
-    assert len(pool_parts([detector.scorer for detector in detectors.values()])) == 3
     (together,) = hf.detect_many(detectors, [photo], threshold=-np.inf, overlap=1)
     for name, detector in detectors.items():
         assert_same_detections(together[name], detector.detect(photo, -np.inf, overlap=1))

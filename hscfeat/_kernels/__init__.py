@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .aggregate import hsc_cells as hsc_cells
     from .correlate import correlate as correlate
     from .correlate_fft import correlate_fft as correlate_fft
+    from .correlate_fft import fill_scores as fill_scores
     from .distance_transform import add_parts as add_parts
     from .distance_transform import distance_transform as distance_transform
     from .distance_transform import place_parts as place_parts
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from .resample import split_rgb as split_rgb
     from .svm import quantize as quantize
     from .svm import svm_sweep as svm_sweep
+    from .tiles import Tiles as Tiles
+    from .tiles import transform_tiles as transform_tiles
     from .vnmf import correlate_patterns as correlate_patterns
     from .vnmf import multiplicative_steps as multiplicative_steps
     from .vnmf import reconstruct as reconstruct

@@ -1,17 +1,23 @@
 from numpy import ndarray
 
+from .tiles import Tiles
+
+def fill_scores(constants: ndarray, out: ndarray) -> None:
+    """Give each position of `out` (h, w, n) the scores of filters that lie outside the level."""
+
 def correlate_fft(
-    cells: ndarray,
-    spectra: ndarray,
+    tiles: Tiles,
+    floats: ndarray,
+    words: ndarray,
+    terms: ndarray,
     constants: ndarray,
     n_filters: int,
-    height: int,
-    width: int,
     top: int,
     left: int,
     out: ndarray,
 ) -> None:
-    """As `correlate`, with the filter axis of `spectra`, `constants` and `out` padded.
+    """As `correlate`, for the positions that `tiles` cover. All filter axes are padded.
 
-    `spectra` (144, 3, channels + 1, n) holds c, d - c and c + d for the weights c + id.
+    For the weights c + id, `floats` (n_exact, 3, channels + 1, n) holds c, d - c and c + d, and
+    `words` the other frequencies. `terms` (144, 3, 2, n) scales and shifts each product.
     """

@@ -5,7 +5,8 @@ def distance_transform(
 ) -> None:
     """Transform padded maps (h, w, n), moving at most `bound` cells, or freely if it is negative.
 
-    `springs` (4, n) is padded, and weighs dx^2, dx, dy^2 and dy. The squares' weights are positive.
+    `springs` (6, n) is padded. Four rows weigh dx^2, dx, dy^2 and dy; the squares' weights are
+    positive. The last two, of 0 or 1, say whether `out` (h / 2, w / 2, n) takes the odd x and y.
     """
 
 def add_parts(transformed: ndarray, anchors: ndarray, first_filter: int, scores: ndarray) -> None:

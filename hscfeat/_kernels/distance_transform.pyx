@@ -2,6 +2,7 @@
 
     out[y, x] = max over dy, dx of  scores[y + dy, x + dx] - (a dx^2 + b dx + c dy^2 + d dy)
 
+Roots lie at every other position, so each filter is transformed only where its anchor can fall.
 The maximum is separable. Within a short reach it is taken outright, a vector of filters at a time.
 Beyond that, the upper envelope of parabolas (Felzenszwalb and Huttenlocher) takes linear time.
 """
@@ -18,33 +19,38 @@ cdef inline isize useful_reach(double square, double linear, double spread) noex
 
 cdef inline void best_within(
     const float *source, isize step, isize first, isize last, const float *costs,
-    float *out, isize n_vectors, isize vector_step,
+    float *out, isize n_vectors, isize spacing,
 ) noexcept nogil:
-    """For each of n_vectors, the best of source[move * step] - costs[move] from first to last."""
+    """For vectors `spacing` apart, the best source[move * step] - costs[move], first to last."""
     cdef vf best[4]
     cdef vf cost
     cdef isize move, v, i
     cdef isize at[4]
     for v from 0 <= v < n_vectors by 4:
         for i in range(4):
-            at[i], best[i] = min(v + i, n_vectors - 1) * vector_step, vf_set(-cmath.INFINITY)
+            at[i], best[i] = min(v + i, n_vectors - 1) * LANES, vf_set(-cmath.INFINITY)
         for move in range(first, last + 1):
             cost = vf_load(costs + move * LANES)
             for i in range(4):
-                best[i] = vf_max(vf_sub(vf_load(source + move * step + at[i]), cost), best[i])
+                best[i] = vf_max(
+                    vf_sub(vf_load(source + move * step + spacing * at[i]), cost), best[i]
+                )
         for i in range(4):
             vf_store(out + at[i], best[i])
 
 
 cdef inline void tabulate_costs(
-    const float *square, const float *linear, isize reach, float *centre
+    const float *square, const float *linear, const float *parity, isize reach, float *centre
 ) noexcept nogil:
+    """By the move from the even position, which an odd anchor has already made one step of."""
     cdef isize move
-    for move in range(-reach, reach + 1):
-        vf_store(
-            centre + move * LANES,
-            vf_mul(vf_set(move), vf_fma(vf_set(move), vf_load(square), vf_load(linear))),
-        )
+    cdef vf own
+    for move in range(-reach, reach + 2):
+        own = vf_sub(vf_set(move), vf_load(parity))
+        vf_store(centre + move * LANES, vf_if_greater(
+            vf_abs(own), vf_set(reach), vf_set(cmath.INFINITY),
+            vf_mul(own, vf_fma(own, vf_load(square), vf_load(linear))),
+        ))
 
 
 cdef void transform_outright(
@@ -52,38 +58,36 @@ cdef void transform_outright(
     isize reach_y, float *line, float *ring, float *costs, float[:, :, ::1] out,
 ) noexcept nogil:
     """One vector of filters. Rows are done across into a ring, stored twice so as never to wrap."""
-    cdef isize height = scores.shape[0], width = scores.shape[1], row = width * LANES
-    cdef isize span = 2 * reach_y + 1, y, x, done, first
+    cdef isize height = scores.shape[0], width = scores.shape[1], n = out.shape[1], row = n * LANES
+    cdef isize span = 2 * reach_y + 2, y, x, done = 0, first, last
     cdef float *costs_x = costs + reach_x * LANES
-    cdef float *costs_y = costs + (2 * reach_x + 1 + reach_y) * LANES
+    cdef float *costs_y = costs + (2 * reach_x + 2 + reach_y) * LANES
     cdef float *centre = line + reach_x * LANES
-    tabulate_costs(&springs[0, f], &springs[1, f], reach_x, costs_x)
-    tabulate_costs(&springs[2, f], &springs[3, f], reach_y, costs_y)
-    for x in range(reach_x * LANES):
-        line[x] = centre[row + x] = -cmath.INFINITY
-    for y in range(height + reach_y):
-        if y < height:
+    cdef float *across
+    tabulate_costs(&springs[0, f], &springs[1, f], &springs[4, f], reach_x, costs_x)
+    tabulate_costs(&springs[2, f], &springs[3, f], &springs[5, f], reach_y, costs_y)
+    for x in range((width + 2 * reach_x + 1) * LANES):
+        line[x] = -cmath.INFINITY
+    for y from 0 <= y < height by 2:
+        first, last = max(y - reach_y, 0), min(y + reach_y + 1, height - 1)
+        while done <= last:
             for x in range(width):
-                vf_store(centre + x * LANES, vf_load(&scores[y, x, f]))
-            best_within(
-                centre, LANES, -reach_x, reach_x, costs_x, ring + y % span * row, width, LANES
-            )
-            copy_floats(ring + (y % span + span) * row, ring + y % span * row, row)
-        done = y - reach_y
-        if done >= 0:
-            first = max(done - reach_y, 0)
-            best_within(
-                ring + (first % span + done - first) * row, row, first - done,
-                min(reach_y, height - 1 - done), costs_y, centre, width, LANES,
-            )
-            for x in range(width):
-                vf_store(&out[done, x, f], vf_load(centre + x * LANES))
+                vf_store(centre + x * LANES, vf_load(&scores[done, x, f]))
+            across = ring + done % span * row
+            best_within(centre, LANES, -reach_x, reach_x + 1, costs_x, across, n, 2)
+            copy_floats(across + span * row, across, row)
+            done += 1
+        across = ring + (first % span + y - first) * row
+        best_within(across, row, first - y, last - y, costs_y, centre, n, 1)
+        for x in range(n):
+            vf_store(&out[y // 2, x, f], vf_load(centre + x * LANES))
 
 
 cdef void upper_envelope(
-    const float *source, float *out, isize n, isize step, double square, double linear, double *work
+    const float *source, isize step, isize n, float *out, isize out_step,
+    double square, double linear, bint odd, double *work,
 ) noexcept nogil:
-    """One line, in place or not. Parabola k of the envelope rules from starts[k] on."""
+    """One line. Parabola k of the envelope rules from starts[k] on."""
     cdef double *peaks = work
     cdef double *heights = work + n
     cdef double *starts = work + 2 * n
@@ -99,10 +103,10 @@ cdef void upper_envelope(
         k += 1
         peaks[k], heights[k], starts[k] = q, height, start if k else -cmath.INFINITY
     count, k = k + 1, 0
-    for q in range(n):
+    for q from odd <= q < n + odd by 2:
         while k + 1 < count and starts[k + 1] < q:
             k += 1
-        out[q * step] = heights[k] + (square * (2 * peaks[k] - q) + linear) * q
+        out[q // 2 * out_step] = heights[k] + (square * (2 * peaks[k] - q) + linear) * q
 
 
 cdef inline float spread_of(const float[:, :, ::1] scores, isize f) noexcept nogil:
@@ -121,13 +125,15 @@ def distance_transform(
     float[:, :, ::1] out,
 ):
     cdef isize height = scores.shape[0], width = scores.shape[1], stride = scores.shape[2]
-    require(out.shape[0] == height > 0 and out.shape[1] == width > 0 and bound <= SHORT_REACH)
+    cdef isize columns = whole_steps(width, 2)
+    require(out.shape[0] == whole_steps(height, 2) > 0 and out.shape[1] == columns > 0)
     require(out.shape[2] == springs.shape[1] == stride == round_up(n_filters, WIDEST))
-    require(springs.shape[0] == 4)
+    require(springs.shape[0] == 6 and bound <= SHORT_REACH)
     cdef isize longest = SHORT_REACH if bound < 0 else bound, f, j, i, reach_x, reach_y
-    cdef float[::1] line = scratch((width + 2 * longest) * LANES, False)
-    cdef float[::1] ring = scratch((4 * longest + 2) * width * LANES, False)
-    cdef float[::1] costs = scratch((4 * longest + 2) * LANES, False)
+    cdef float[::1] line = scratch((width + 2 * longest + 1) * LANES, False)
+    cdef float[::1] ring = scratch((4 * longest + 4) * columns * LANES, False)
+    cdef float[::1] costs = scratch((4 * longest + 4) * LANES, False)
+    cdef float[::1] across = scratch(height * columns * (bound < 0), False)
     cdef double[::1] work = np.empty(3 * max(height, width))
     cdef float spread
     with nogil:
@@ -146,13 +152,13 @@ def distance_transform(
             for j in range(f, min(f + LANES, n_filters)):
                 for i in range(height):
                     upper_envelope(
-                        &scores[i, 0, j], &out[i, 0, j], width, stride,
-                        springs[0, j], springs[1, j], &work[0],
+                        &scores[i, 0, j], stride, width, &across[i * columns], 1,
+                        springs[0, j], springs[1, j], springs[4, j] != 0, &work[0],
                     )
-                for i in range(width):
+                for i in range(columns):
                     upper_envelope(
-                        &out[0, i, j], &out[0, i, j], height, width * stride,
-                        springs[2, j], springs[3, j], &work[0],
+                        &across[i], columns, height, &out[0, i, j], columns * stride,
+                        springs[2, j], springs[3, j], springs[5, j] != 0, &work[0],
                     )
 
 
@@ -160,16 +166,16 @@ def add_parts(
     const float[:, :, ::1] transformed, const int32_t[:, ::1] anchors, isize first_filter,
     float[:, ::1] scores,
 ):
-    cdef isize p, y, x, step = 2 * transformed.shape[2]
+    cdef isize p, y, x, step = transformed.shape[2]
     require(anchors.shape[1] == 2 and 0 <= first_filter <= transformed.shape[2] - anchors.shape[0])
     for p in range(anchors.shape[0]):
-        require(0 <= anchors[p, 0] < transformed.shape[0] - 2 * (scores.shape[0] - 1))
-        require(0 <= anchors[p, 1] < transformed.shape[1] - 2 * (scores.shape[1] - 1))
+        require(0 <= anchors[p, 0] < 2 * (transformed.shape[0] - scores.shape[0] + 1))
+        require(0 <= anchors[p, 1] < 2 * (transformed.shape[1] - scores.shape[1] + 1))
     cdef const float *source
     with nogil:
         for y in range(scores.shape[0]):
             for p in range(anchors.shape[0]):
-                source = &transformed[2 * y + anchors[p, 0], anchors[p, 1], first_filter + p]
+                source = &transformed[y + anchors[p, 0] // 2, anchors[p, 1] // 2, first_filter + p]
                 for x in range(scores.shape[1]):
                     scores[y, x] += source[x * step]
 
@@ -179,8 +185,8 @@ def place_parts(
     isize first_filter, isize bound, int32_t[:, :, ::1] places,
 ):
     cdef isize height = scores.shape[0], width = scores.shape[1], stride = scores.shape[2]
-    require(transformed.shape[0] == height and transformed.shape[1] == width)
-    require(transformed.shape[2] == springs.shape[1] == stride and springs.shape[0] == 4)
+    require(2 * transformed.shape[0] >= height > 0 and 2 * transformed.shape[1] >= width > 0)
+    require(transformed.shape[2] == springs.shape[1] == stride and springs.shape[0] == 6)
     require(places.shape[2] == 2 and 0 <= first_filter <= stride - places.shape[1])
     cdef isize limit = max(height, width) if bound < 0 else bound
     cdef isize i, p, f, y, x, ring, dy, dx, step
@@ -191,7 +197,7 @@ def place_parts(
                 f = first_filter + p
                 y, x = clamp(places[i, p, 0], 0, height - 1), clamp(places[i, p, 1], 0, width - 1)
                 # The best value is known, so rings around the anchor are searched until it is met.
-                best, enough = -cmath.INFINITY, transformed[y, x, f]
+                best, enough = -cmath.INFINITY, transformed[y // 2, x // 2, f]
                 enough -= 1e-6 * (1 + abs(enough))
                 for ring in range(limit + 1):
                     for dy in range(max(-ring, -y), min(ring, height - 1 - y) + 1):

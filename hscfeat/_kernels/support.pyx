@@ -60,8 +60,12 @@ def best_tier():
     return cpu_tier()
 
 
+cdef inline isize whole_steps(isize n, isize step) noexcept nogil:
+    return (n + step - 1) // step
+
+
 cdef inline isize round_up(isize n, isize step) noexcept nogil:
-    return (n + step - 1) // step * step
+    return whole_steps(n, step) * step
 
 
 cdef inline isize clamp(isize n, isize low, isize high) noexcept nogil:

@@ -97,6 +97,13 @@ class Component:
         """Cells by which the root may hang out of the image on each side, in y and x."""
         return (self.shape[0] + 1) // 2, (self.shape[1] + 1) // 2
 
+    def roots_at(self, positions: np.ndarray, width: int | np.ndarray) -> np.ndarray:
+        """The (y, x) of the root's first cell, for flat positions in a score map of this width."""
+        roots = np.empty((len(positions), 2), np.int32)
+        roots[:, 0], roots[:, 1] = np.divmod(positions, width)
+        roots -= self.padding
+        return roots
+
     def get_state(self) -> State:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
@@ -114,10 +121,9 @@ class Windows:
     def __len__(self) -> int:
         return len(self.scores)
 
-    @staticmethod
-    def join(pieces: "list[Windows]") -> "Windows":
-        columns = zip(*((w.scores, w.strides, w.roots, w.parts) for w in pieces), strict=True)
-        return Windows(pieces[0].component, *map(np.concatenate, columns))
+    def __getitem__(self, index: np.ndarray) -> "Windows":
+        columns = self.scores, self.strides, self.roots, self.parts
+        return Windows(self.component, *(column[index] for column in columns))
 
     def displacements(self) -> np.ndarray:
         return self.parts - 2 * self.roots[:, None] - self.component.anchors
@@ -134,7 +140,7 @@ class Windows:
         filters = np.concatenate([self.boxes()[:, None], self.part_boxes()], axis=1)
         offsets = box_ops.centres(filters) - box_ops.centres(clipped)[:, None]
         offsets /= np.maximum(box_ops.sizes(clipped), 1e-9)[:, None]
-        return np.hstack([offsets.reshape(len(self), -1), np.ones((len(self), 1))])
+        return np.hstack([offsets.reshape(-1, 2 * filters.shape[1]), np.ones((len(self), 1))])
 
     def final_boxes(self, image_shape: tuple[int, ...]) -> np.ndarray:
         """Boxes within the image, predicted from the parts if the component can."""

@@ -15,7 +15,8 @@ from .component import root_boxes
 from .encoding import Encoding
 from .model import Detector
 from .scanning import score_pyramids
-from .scoring import LevelScores, Shortlist, best_first
+from .scoring import LevelScores
+from .shortlist import Shortlist, best_first
 from .solver import Examples
 
 MAX_NEGATIVE_IOU = 0.3
@@ -58,8 +59,9 @@ def mine(
         own = scene.image.has_label(detector.label)
         for c, scores in scored.maps.items():
             shortlist = shortlists[detector.label, c]
-            positions = shortlist.above_floor(scores)
-            if own.any() and len(positions):
+            if not len(positions := shortlist.above_floor(scores)):
+                continue
+            if own.any():
                 places = root_boxes(detector.components[c], scored.roots(c, positions))
                 places = box_ops.clip(places * level.stride, planes.shape[1:])
                 positions = positions[is_background(places, boxes[own], scene.doubtful[own])]

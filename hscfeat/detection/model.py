@@ -131,7 +131,7 @@ class Detector:
             for every 100 pixels and at least 2000; otherwise there is no limit.
         cache : PyramidCache, optional
         exact : bool
-            Use floats throughout. By default, pixels are coded and roots scored in 8-bit
+            Use floats throughout. By default, pixels are coded and filters scored in 8-bit
             arithmetic, which is faster and moves scores by about 0.01.
         n_jobs : int, optional
             Threads for a large image; by default, every usable core.

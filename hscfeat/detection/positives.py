@@ -11,6 +11,7 @@ from ..datasets.images import resample
 from ..features.pyramid import Level
 from .component import Component, Windows, root_boxes
 from .model import Detector
+from .scoring import LevelScores
 
 MIN_POSITIVE_IOU = 0.7
 _CONTEXT_CELLS = 2  # enough for the features of a warped box not to feel the crop's edge
@@ -103,6 +104,17 @@ class FixedGuide:
         return Placement(pose.component, level, windows, in_crop, crop.shape[1:])
 
 
+def _overlaps(scored: LevelScores, c: int, box: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """The IoU of `box` with each clipped window of a map. Those on the diagonal give all sides."""
+    component, (rows, columns) = scored.scorer.components[c], scored.maps[c].shape
+    diagonal = np.arange(max(rows, columns))[:, None] - component.padding
+    places = box_ops.clip(root_boxes(component, diagonal) * scored.level.stride, shape)
+    sides = box_ops.sizes(places)
+    shared = (np.minimum(places[:, 2:], box[2:]) - np.maximum(places[:, :2], box[:2])).clip(0)
+    common = shared[:rows, 1:] * shared[:columns, 0]
+    return common / (sides[:rows, 1:] * sides[:columns, 0] + box_ops.areas(box) - common)
+
+
 @dataclass(frozen=True, eq=False)
 class LatentGuide:
     """Takes a teacher's best window among those that overlap the box.
@@ -137,10 +149,8 @@ class LatentGuide:
             for level in pyramid.octaves(crop, first, lambda stride: low <= stride * step <= high):
                 scored = teacher.scorer.score(level)
                 for c, scores in scored.maps.items():
-                    roots = scored.roots(c, np.arange(scores.size))
-                    places = root_boxes(teacher.components[c], roots) * level.stride
-                    overlaps = box_ops.box_iou(box_ops.clip(places, (rows, columns)), box[None])
-                    allowed = np.where(overlaps[:, 0] >= MIN_POSITIVE_IOU, scores.ravel(), -np.inf)
+                    overlaps = _overlaps(scored, c, box, (rows, columns))
+                    allowed = np.where(overlaps >= MIN_POSITIVE_IOU, scores, -np.inf).ravel()
                     if allowed.max() > (best[0] if best else -np.inf):
                         windows = scored.windows(c, allowed.argmax(0, keepdims=True))
                         best = allowed.max(), c, level, windows

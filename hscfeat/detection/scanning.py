@@ -17,8 +17,8 @@ from ..datasets.images import ImageLike, read_planes
 from ..datasets.records import AnnotatedImage, Detections, as_annotated
 from ..features.cache import PyramidCache
 from ..features.pyramid import Pyramid
-from .component import Windows
-from .scoring import LevelScores, Shortlist, best_first, pool_parts
+from .scoring import LevelScores, SharedTiles
+from .shortlist import Hits, Shortlist, best_first, join_hits
 
 if TYPE_CHECKING:
     from .model import Detector
@@ -33,12 +33,10 @@ def score_pyramids(
     cache: PyramidCache | None = None,
     exact: bool = False,
     share: tuple[int, int] = (0, 1),
-    pooled: bool = False,
 ) -> None:
     """Show `visit` each level's scores for each detector, by index. Equal pyramids are shared.
 
-    `share` is this thread's number, and how many split the levels. `pooled` joins the part filters
-    of several detectors, which pays if they are used on many images.
+    `share` is this thread's number, and how many split the levels.
     """
     thread, n_threads = share
     turns = thread, 2 * n_threads - 1 - thread  # dealt back and forth, as steps get ever cheaper
@@ -50,7 +48,6 @@ def score_pyramids(
     for pyramid, members in groups.items():
         pyramid = replace(pyramid, parts=any(detectors[d].n_parts for d in members), exact=exact)
         scorers = [detectors[d].scorer for d in members]
-        pools = pool_parts(scorers) if pooled else {}
 
         def wanted(stride: float, scorers: Sequence = scorers) -> bool:
             return any(s.fits(height / stride + 0.5, width / stride + 0.5) for s in scorers)
@@ -58,9 +55,10 @@ def score_pyramids(
         steps = [step for step in range(pyramid.interval) if step % (2 * n_threads) in turns]
         # Every other thread starts at the small end, so the largest levels are not held at once.
         for level in pyramid.levels(planes, steps[:: (-1) ** thread], wanted, cache):
+            shared = SharedTiles() if len(scorers) > 1 else None
             for d, scorer in zip(members, scorers, strict=True):
-                visit(d, scorer.score(level, pools.get(scorer)))
-            del level  # before the next is made
+                visit(d, scorer.score(level, shared))
+            del level, shared  # before the next is made
 
 
 @dataclass(frozen=True)
@@ -105,43 +103,46 @@ class Search:
         planes: np.ndarray,
         limit: int | None,
         share: tuple[int, int],
-    ) -> list[list[tuple[int, int, Windows]]]:
-        found: list[list[tuple[int, int, Windows]]] = [[] for _ in detectors]
+    ) -> list[list[Hits]]:
+        found: list[list[Hits]] = [[] for _ in detectors]
         shortlists = [
             Shortlist(detector.threshold if self.threshold is None else self.threshold, limit)
             for detector in detectors
         ]
         traced = [
-            self.part_boxes or any(c.box_regression is not None for c in detector.components)
+            detector.n_parts > 0
+            and (self.part_boxes or any(c.box_regression is not None for c in detector.components))
             for detector in detectors
         ]
 
         def collect(d: int, scored: LevelScores) -> None:
             for c, scores in scored.maps.items():
-                positions = shortlists[d].above_floor(scores)
-                if len(positions):
-                    positions = positions[shortlists[d].admit(scores.ravel()[positions])]
-                    found[d].append(
-                        (c, scored.level.index, scored.windows(c, positions, traced[d]))
-                    )
+                if len(positions := shortlists[d].above_floor(scores)):
+                    kept = shortlists[d].admit(values := scores.take(positions))
+                    parts = scored.windows(c, positions[kept]).parts if traced[d] else None
+                    where = c, scored.level.index, scored.level.stride, scores.shape[1]
+                    found[d].append(Hits(*where, positions[kept], values[kept], parts))
 
-        score_pyramids(detectors, planes, collect, self.cache, self.exact, share, pooled=True)
+        score_pyramids(detectors, planes, collect, self.cache, self.exact, share)
         return found
 
     def _finish(
         self,
         detector: "Detector",
-        found: list[tuple[int, int, Windows]],
+        found: list[Hits],
         planes: np.ndarray,
         limit: int | None,
     ) -> Detections:
         pieces = defaultdict(list)
-        for c, _, windows in sorted(found, key=lambda entry: entry[:2]):
-            pieces[c].append(windows)
+        for hits in sorted(found, key=lambda hits: (hits.component, hits.level)):
+            pieces[hits.component].append(hits)
         n_parts = detector.n_parts if self.part_boxes else 0
         if not pieces:
             return Detections(part_boxes=np.empty((0, n_parts, 4)))
-        joined = [Windows.join(each) for each in pieces.values()]
+        joined = [join_hits(detector.components[c], hits) for c, hits in pieces.items()]
+        if limit is not None and sum(map(len, joined)) > limit:
+            floor = np.partition(np.concatenate([w.scores for w in joined]), -limit)[-limit]
+            joined = [windows[np.flatnonzero(windows.scores >= floor)] for windows in joined]
         scores = np.concatenate([windows.scores for windows in joined])
         boxes = np.concatenate([windows.final_boxes(planes.shape[1:]) for windows in joined])
         kept = best_first(scores, limit)

@@ -33,7 +33,7 @@ class Level:
     cells : ndarray of shape (rows, columns, n_channels)
     part_cells : ndarray of shape (about 2 * rows, about 2 * columns, n_channels) or None
     rounded : tuple or None
-        `cells` as bytes, on which roots are scored unless the pyramid is exact.
+        `cells` as bytes, on which roots are scored. With None, roots and parts take floats.
     """
 
     index: int
