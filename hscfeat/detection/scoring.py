@@ -35,10 +35,10 @@ class Scorer:
             odd = np.concatenate([component.anchors[:, ::-1] % 2 for component in components])
             self.springs = _kernels.padded(np.hstack([springs, odd]).T)
             # All parts share one map, with the padding of the largest root.
-            self.padding = np.max([component.padding for component in components], axis=0)
-            self.part_corner: tuple[int, int] = tuple((-2 * self.padding).tolist())
+            padding = np.max([component.padding for component in components], axis=0)
+            self.part_corner: tuple[int, int] = tuple((-2 * padding).tolist())
             self.anchors = [
-                (c.anchors + 2 * (self.padding - c.padding)).astype(np.int32) for c in components
+                (c.anchors + 2 * (padding - c.padding)).astype(np.int32) for c in components
             ]
 
     def fits(self, rows: float, columns: float) -> bool:
@@ -110,9 +110,9 @@ class LevelScores:
         component, parts = scorer.components[c], np.empty((len(roots), 0, 2), np.int32)
         if self.part_maps is not None:
             parts = 2 * roots[:, None] + component.anchors
-            parts += 2 * scorer.padding
+            parts -= scorer.part_corner
             first_filter = c * scorer.n_parts
             _kernels.place_parts(*self.part_maps, scorer.springs, first_filter, scorer.bound, parts)
-            parts -= 2 * scorer.padding
+            parts += scorer.part_corner
         strides = np.full(len(roots), self.level.stride)
         return Windows(component, self.maps[c].ravel()[positions], strides, roots, parts)
