@@ -19,7 +19,8 @@ from hscfeat.datasets import box_iou
 
 def train(images, features):
     options = {"n_components": 1, "left_right": False, "n_parts": 0, "zoom": 1, "validate": False}
-    return hf.train_detector(images, "person", features, root_shape=(16, 8), **options)
+    options |= {"root_shape": (16, 8), "recipe": "paper"}  # as the peers, plain boxes
+    return hf.train_detector(images, "person", features, **options)
 
 
 def opencv_detect(descriptor, image):

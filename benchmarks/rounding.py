@@ -34,7 +34,7 @@ for kind in args.models:
         detectors = {c: hf.load_dpm_release(args.release / f"{c}_final.mat") for c in classes}
     else:
         options = {"n_components": 1, "n_parts": 8 * (kind == "parts"), "validate": False}
-        detectors = hf.train_detectors(train, classes, zoom=1, **options)
+        detectors = hf.train_detectors(train, classes, zoom=1, recipe="paper", **options)
     curves = (hf.evaluation.evaluate_detectors(detectors, val, exact=e) for e in (True, False))
     exact, quick = (100 * np.array([c.ap_area for c in each.values()]) for each in curves)
     print(f"{kind}: area AP {exact.mean():.2f} exact, {quick.mean():.2f} in bytes;", end=" ")

@@ -1,6 +1,6 @@
 """Our defaults beside dlib's detector, both trained on the same few VOC2007 images.
 
-python benchmarks/small_sets.py VOC_FOLDER [--methods dlib hog default]
+python benchmarks/small_sets.py VOC_FOLDER [--methods dlib hog paper default]
 
 Images are drawn from train. dlib's C is chosen on the first 1,000 val images. All are
 scored on the first 1,000 test images. A stopped run resumes. Exits with 1 if a target is missed.
@@ -24,6 +24,11 @@ import hscfeat as hf
 CLASSES, N_DRAWS, N_SCORED, N_TIMED = ["bicycle", "car", "tvmonitor"], 3, 1000, 20
 LEAD_BY_SIZE = {10: 5, 30: 10, 100: 10}  # in area AP
 SECONDS_FOR_30 = 60
+OURS = {
+    "hog": {"features": hf.HOG(), "recipe": "paper"},
+    "paper": {"recipe": "paper"},
+    "default": {},
+}
 DLIB_COSTS = [1, 10, 100]
 DLIB_WINDOW_AREA = 80 * 80  # its default; 64 * 64 did worse on val, with 10 images
 
@@ -34,9 +39,9 @@ def draw(label, size, number):
 
 
 class Ours:
-    def __init__(self, images, label, features):
+    def __init__(self, images, label, options):
         began = time.perf_counter()
-        self.detector = hf.train_detector(images, label, features)
+        self.detector = hf.train_detector(images, label, **options)
         self.facts = {"train_seconds": round(time.perf_counter() - began, 1)}
         self.facts |= {"n_boxes": self.detector.report.n_boxes, "zoom": self.detector.zoom}
         self.label, self.threshold = label, self.detector.threshold
@@ -97,7 +102,7 @@ def measure(method, size):
     if method == "dlib":
         models = [Dlib(images, label, dlib_cost(size, label)) for images, label in draws]
     else:
-        models = [Ours(*each, hf.HOG() if method == "hog" else None) for each in draws]
+        models = [Ours(*each, OURS[method]) for each in draws]
     runs, timed = [], [hf.AnnotatedImage(image.read()) for image in test[:N_TIMED]]
     for model, curve in zip(models, models[0].curves(models, test), strict=True):
         began = time.perf_counter()
@@ -115,7 +120,7 @@ def mean(method, size, key):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("voc")
-parser.add_argument("--methods", nargs="*", default=["dlib", "hog", "default"])
+parser.add_argument("--methods", nargs="*", default=["dlib", *OURS])
 parser.add_argument("--results", type=Path, default=RESULTS / "small_sets")
 parser.add_argument("--dlib-threads", type=int, default=cpu_count())
 args = parser.parse_args()

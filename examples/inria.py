@@ -23,6 +23,7 @@ MODELS = {
     "hsc7": (7, 300, 84.9),
 }
 SETTINGS = {
+    "recipe": "paper",
     "n_components": 1,
     "n_parts": 0,
     "root_shape": (15, 7),

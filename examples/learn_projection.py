@@ -21,7 +21,7 @@ images = hf.datasets.load_voc(args.voc, "train")
 roots = hf.train_detectors(
     images,
     CLASSES,
-    hf.HSC(),
+    recipe="paper",
     n_components=2,
     n_parts=0,
     left_right=True,

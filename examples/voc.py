@@ -15,6 +15,7 @@ import hscfeat as hf
 
 SPLITS = ["trainval", "train", "test"]
 SETTINGS = {
+    "recipe": "paper",
     "n_components": 3,
     "left_right": True,
     "context": 0,

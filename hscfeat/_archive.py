@@ -19,7 +19,7 @@ import numpy as np
 State: TypeAlias = dict[str, Any]
 PathLike: TypeAlias = str | os.PathLike[str]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 2**30
 
 
@@ -98,9 +98,9 @@ def reading(path: PathLike, max_bytes: float = MAX_MODEL_BYTES) -> Iterator[Stat
                 if sum(member.file_size for member in archive.zip.infolist()) > max_bytes:
                     raise ValueError(f"it unpacks to more than the limit of {max_bytes} bytes")
                 version = int(archive["format_version"])
-                if version != FORMAT_VERSION:
+                if not 1 <= version <= FORMAT_VERSION:
                     raise ValueError(
-                        f"it has format version {version}, and this hscfeat reads version "
+                        f"it has format version {version}, and this hscfeat reads up to "
                         f"{FORMAT_VERSION}; upgrade hscfeat"
                     )
                 member = cache(archive.__getitem__)  # or references could multiply the size

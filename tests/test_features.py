@@ -53,6 +53,13 @@ def test_hog_of_a_photograph_equals_its_definition(tier, photo):
     np.testing.assert_allclose(hf.HOG()(photo), reference.hog(photo, 8), atol=1e-5)
 
 
+def test_a_stack_is_its_weighted_members_side_by_side(tier, photo):
+    members = [hf.HOG(), hf.HSC(), hf.Projected(hf.HOG(), np.eye(31)[:1]), hf.Stacked([hf.HOG()])]
+    weights = [2, 1, 0.5, 4]
+    expected = np.dstack([w * member(photo) for member, w in zip(members, weights, strict=True)])
+    np.testing.assert_allclose(hf.Stacked(members, weights)(photo), expected, atol=1e-4)
+
+
 def test_the_mirror_permutation_describes_the_mirrored_image(rng):
     image, both = rng.random((40, 48)), hf.Stacked([hf.HOG(), hf.HOG()])
     mirrored = both(image)[:, ::-1, both.mirror_permutation]
@@ -142,6 +149,8 @@ def test_learned_atoms_have_unit_norm_and_zero_mean(photo, method):
         (lambda: hf.HSC(np.ones((100, 25)), projection="bundled"), "model_projection"),
         (lambda: hf.HOG(0), "cell_size"),
         (lambda: hf.Stacked([hf.HOG(4), hf.HOG(8)]), "one cell size"),
+        (lambda: hf.Stacked([hf.HOG()], [1, 2]), "weights must have shape"),
+        (lambda: hf.Stacked([hf.HOG()], [0]), "each weight"),
         (lambda: hf.HOG()(np.zeros((7, 30))), "at least 8x8"),
         (lambda: hf.Pyramid(hf.HOG(7), parts=True), "multiple of 2"),
     ],

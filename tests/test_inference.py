@@ -112,12 +112,6 @@ def test_boxes_name_the_cells_that_were_scored(photo, rng):
         assert abs(score - total) < 1e-4
 
 
-def test_suppression_weighs_a_box_by_its_own_area():
-    boxes = np.array([[0, 0, 100, 100], [10, 10, 30, 30], [50, 0, 150, 100], [0, 0, 400, 400.0]])
-    assert box_ops.suppress(boxes, np.array([4, 3, 2, 1.0]), 0.5).tolist() == [0, 2, 3]
-    assert box_ops.suppress(boxes, np.array([3, 4, 2, 1.0]), 0.5).tolist() == [1, 0, 2, 3]
-
-
 def test_max_candidates_keeps_the_best_windows(photo, rng):
     detector = random_detector(hf.HOG(), rng)
     everything = detector.detect(photo, -1e9, overlap=1)

@@ -34,7 +34,8 @@ class Brightness(hf.Extractor):
 
 
 def test_a_detector_survives_saving(detector, unseen, photo, rng, tmp_path):
-    parts = random_detector(hf.HSC(projection="bundled"), rng, label="$é/", threshold=-1)
+    features = hf.Stacked([hf.HSC(projection="bundled"), hf.HOG()], [1, 3])
+    parts = random_detector(features, rng, label="$é/", threshold=-1, overlap=0.3, box_voting=True)
     for original, image in ((detector, unseen[0]), (parts, photo)):
         original.save(tmp_path / "model")
         loaded = hf.load(tmp_path / "model")
@@ -73,7 +74,7 @@ def test_damaged_newer_and_pickled_files_are_refused(detector, tmp_path):
         with pytest.raises(ValueError, match=r"model\.npz is not a usable"):
             hf.load(path)
     for change, message in (
-        ({"format_version": 2}, "upgrade hscfeat"),
+        ({"format_version": 3}, "upgrade hscfeat"),
         ({"state": np.array([print])}, "allow_pickle"),
         ({"state": np.frombuffer(json.dumps([]).encode(), np.uint8)}, "not a usable"),
     ):

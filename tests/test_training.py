@@ -32,7 +32,7 @@ def test_hsc_from_fixed_crops(scenes, unseen, rng):
         crops.append(hf.AnnotatedImage(scene.read()[y0:y1, x0:x1], [box], "ring", complete=False))
     backgrounds = [make_scene(rng, ["cross"]).read() for _ in range(6)]
     detector = hf.train_detector(crops, negatives=backgrounds, root_shape=(6, 6), passes=1)
-    assert detector.features == hf.HSC()
+    assert detector.features == hf.Stacked([hf.HSC(), hf.HOG()], [1, 3])
     assert detector.components[0].shape == (6, 6)
     assert ap(detector, unseen) > 0.9
 
@@ -227,6 +227,7 @@ def test_an_unreadable_image_is_named_before_training(scenes, tmp_path, monkeypa
     [
         ({"label": "Ring"}, "the labels in the data are: 'cross', 'ring'"),
         ({"label": None}, "name the label"),
+        ({"recipe": "best"}, "recipe must be"),
         ({"C": -1}, "C must be"),
         ({"root_shape": (0, 4)}, "root_shape"),
         ({"cache_bytes": 1000}, "raise it to"),

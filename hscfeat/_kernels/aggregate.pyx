@@ -37,8 +37,9 @@ cdef void pool_row(
 
 
 cdef int require_votes(
-    const int32_t[:, :, ::1] bins, const float[:, :, ::1] sizes, isize cell, float[:, :, ::1] out
+    const int32_t[:, :, ::1] bins, const float[:, :, ::1] sizes, isize cell, float[:, :, :] out
 ) except -1:
+    require(out.strides[2] == sizeof(float) or out.shape[2] == 1)
     require(cell > 0 and bins.shape[0] == sizes.shape[0] and bins.shape[1] == sizes.shape[1])
     require(bins.shape[2] == sizes.shape[2] and out.shape[1] == bins.shape[2] // cell > 0)
     return require(out.shape[0] == bins.shape[1] // cell > 0)
@@ -72,7 +73,7 @@ cdef inline void normalise_codes(
 def hsc_cells(
     const int32_t[:, :, ::1] bins, const float[:, :, ::1] sizes, isize n_atoms, isize cell,
     bint soft, bint signed_codes, float power, const float[:, ::1] basis,
-    const float[::1] basis_steps, float[:, :, ::1] out,
+    const float[::1] basis_steps, float[:, :, :] out,
 ):
     cdef isize columns = out.shape[1], n_out = out.shape[2], y, x
     cdef isize n = 3 * n_atoms if signed_codes else n_atoms, stride = round_up(n + LANES, WIDEST)

@@ -113,7 +113,7 @@ cdef inline void normalise_gradients(
 
 
 def hog_cells(
-    const int32_t[:, :, ::1] bins, const float[:, :, ::1] sizes, isize cell, float[:, :, ::1] out
+    const int32_t[:, :, ::1] bins, const float[:, :, ::1] sizes, isize cell, float[:, :, :] out
 ):
     require_votes(bins, sizes, cell, out)
     require(out.shape[2] == 31)

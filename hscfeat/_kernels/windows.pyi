@@ -15,5 +15,8 @@ def gather_windows(
     Each cell gains a last channel: 0 inside the level, and `truncation` outside.
     """
 
-def suppress(boxes: ndarray, overlap: float, kept: ndarray) -> int:
-    """List in `kept`, and count, the boxes (best first) that no kept box covers by `overlap`."""
+def suppress(boxes: ndarray, overlap: float, n_eligible: int, winners: ndarray) -> None:
+    """Give each box (best first) the first kept box that covers it by `overlap`, or else itself.
+
+    A box is kept if it wins itself and is among the first `n_eligible`.
+    """

@@ -29,20 +29,22 @@ def gather_windows(
                         to += channels + 1
 
 
-def suppress(const double[:, ::1] boxes, double overlap, isize[::1] kept):
-    require(boxes.shape[1] == 4 and kept.shape[0] == boxes.shape[0])
+def suppress(const double[:, ::1] boxes, double overlap, isize n_eligible, isize[::1] winners):
+    require(boxes.shape[1] == 4 and winners.shape[0] == boxes.shape[0])
+    cdef isize[::1] kept = np.empty(boxes.shape[0], np.intp)
     cdef isize i, k, j, n_kept = 0
     cdef double width, height, allowed
     with nogil:
         for i in range(boxes.shape[0]):
             allowed = overlap * (boxes[i, 2] - boxes[i, 0]) * (boxes[i, 3] - boxes[i, 1])
+            winners[i] = i
             for k in range(n_kept):
                 j = kept[k]
                 width = min(boxes[i, 2], boxes[j, 2]) - max(boxes[i, 0], boxes[j, 0])
                 height = min(boxes[i, 3], boxes[j, 3]) - max(boxes[i, 1], boxes[j, 1])
                 if width > 0 and width * height > allowed:
+                    winners[i] = j
                     break
-            else:
+            if winners[i] == i and i < n_eligible:
                 kept[n_kept] = i
                 n_kept += 1
-    return n_kept

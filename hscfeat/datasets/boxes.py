@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks, _kernels
+from .. import _checks
 
 
 def as_boxes(name: str, boxes: ArrayLike) -> np.ndarray:
@@ -36,9 +36,14 @@ def mirror(boxes: np.ndarray, width: float) -> np.ndarray:
 
 
 def _intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    low = np.maximum(first[..., :2], second[..., :2])
+    high = np.minimum(first[..., 2:], second[..., 2:])
     return areas(np.concatenate([low, high], axis=-1))
+
+
+def paired_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    common = _intersections(first, second)
+    return common / np.maximum(areas(first) + areas(second) - common, 1e-300)
 
 
 def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -53,17 +58,9 @@ def box_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     -------
     ndarray of shape (n, m)
     """
-    common = _intersections(first, second)
-    return common / np.maximum(areas(first)[:, None] + areas(second) - common, 1e-300)
+    return paired_iou(first[:, None], second)
 
 
 def coverage(boxes: np.ndarray, regions: np.ndarray) -> np.ndarray:
     """The share (n, m) of each box that lies in each region."""
-    return _intersections(boxes, regions) / np.maximum(areas(boxes), 1e-300)[:, None]
-
-
-def suppress(boxes: np.ndarray, scores: np.ndarray, overlap: float) -> np.ndarray:
-    """Indices, best first, of the boxes of which no better kept box covers more than `overlap`."""
-    order = np.argsort(-scores, kind="stable")
-    kept = np.empty(len(order), np.intp)
-    return order[kept[: _kernels.suppress(np.ascontiguousarray(boxes[order]), overlap, kept)]]
+    return _intersections(boxes[:, None], regions) / np.maximum(areas(boxes), 1e-300)[:, None]

@@ -16,8 +16,8 @@ from .corpus import Corpus
 from .fitting import SMALL_POOL, Fit, can_mine
 from .holdout import conclude
 from .model import Detector
-from .recipe import learns_projection, plan
 from .settings import Settings
+from .stages import learns_projection, plan
 from .student import Student
 
 logger = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class Course:
                 stage.prepare(students)
             fit = Fit(corpus, students, self.settings, cache, n_jobs)
             if mined < 0:
-                fit.place_positives()
+                fit.place_positives(jitter=stage is stages[-1])
             save = partial(progress.save, students, number)
             fit.mine_negatives(stage.max_images, offset, max(mined, 0), save)
             if stage.teaches:

@@ -124,15 +124,19 @@ class Enrolment:
         zoom = settings.zoom or zoom or min(fitting, 0.99 * (MAX_PIXELS / height / width) ** 0.5)
         check_size(height * zoom, width * zoom, f"the largest image, at zoom={zoom:g},")
         parts = settings.n_parts != 0
+        assert settings.overlap is not None
         detector = Detector(
             features,
             [layout.blank_copy(shape, features.n_channels, parts=parts) for shape in shapes],
             self.label,
             zoom=zoom,
             max_displacement=settings.max_displacement,
+            overlap=settings.overlap,
+            box_voting=bool(settings.box_voting),
         )
         assert settings.C is not None
-        return Student(self.positives, self.unusable, settings.C, detector, guide)
+        n_jittered = settings.jitter or 0
+        return Student(self.positives, self.unusable, settings.C, n_jittered, detector, guide)
 
 
 def _with_parts(root: Component, centres: np.ndarray, shape: tuple[int, int]) -> Component:

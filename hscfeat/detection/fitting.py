@@ -14,7 +14,6 @@ import numpy as np
 
 from .._parallel import parallel_map, progress, thread_map
 from ..datasets import boxes as box_ops
-from ..datasets.images import read_planes
 from ..datasets.records import AnnotatedImage
 from ..features.cache import PyramidCache
 from .corpus import Corpus
@@ -25,6 +24,7 @@ from .positives import Guide, LatentGuide, Positive
 from .settings import Settings
 from .solver import Examples, LinearSvm
 from .student import Student
+from .views import Views
 
 logger = logging.getLogger(__name__)
 
@@ -37,27 +37,23 @@ _TEACHERS = 5
 
 
 def _place_positives(
-    encoding: Encoding, job: tuple[AnnotatedImage, list[tuple[Detector, Guide, Positive]]]
+    encoding: Encoding,
+    settings: Settings,
+    job: tuple[AnnotatedImage, list[tuple[Detector, Guide, Positive, int]]],
 ) -> list[tuple[str, Positive, int, Examples, np.ndarray]]:
-    """The example of each positive in one image, and its row for box prediction."""
+    """The example of each view of each positive in one image, and its row for box prediction."""
     image, requests = job
-    views = {False: read_planes(image.read(), color=True)}
-    placed = []
-    for student, guide, positive in requests:
-        box = box_ops.clip(image.boxes[positive.index], views[False].shape[1:])
-        if positive.mirrored:
-            if True not in views:
-                views[True] = np.ascontiguousarray(views[False][..., ::-1])
-            box = box_ops.mirror(box, views[True].shape[2])
-        if (found := guide.place(student, views[positive.mirrored], box, positive)) is None:
-            continue
-        example = encoding.examples(found.level, found.windows, positive=True)
-        example.sources[:] = positive.source
-        example.windows[:] = -1 - (positive.source << 32) - 2 * positive.index - positive.mirrored
-        window = box_ops.clip(found.windows.boxes(), found.image_shape)
-        shifts = (found.box - window) / np.tile(box_ops.sizes(window), 2)
-        row = np.hstack([found.windows.regression_inputs(window), shifts])
-        placed.append((student.label, positive, found.component, example, row))
+    views, placed = Views(image, settings), []
+    for student, guide, plain, n_jittered in requests:
+        for positive, planes, box in views.of(plain, student, n_jittered):
+            if (found := guide.place(student, planes, box, positive)) is None:
+                continue
+            example = encoding.examples(found.level, found.windows, positive=True)
+            example.sources[:], example.windows[:] = positive.source, positive.window
+            window = box_ops.clip(found.windows.boxes(), found.image_shape)
+            shifts = (found.box - window) / np.tile(box_ops.sizes(window), 2)
+            row = np.hstack([found.windows.regression_inputs(window), shifts])
+            placed.append((student.label, positive, found.component, example, row))
     return placed
 
 
@@ -90,16 +86,15 @@ class Fit:
     def __post_init__(self) -> None:
         self.encoding = self.corpus.encoding(self.students[0].detector.features, self.n_jobs)
 
-    def place_positives(self) -> None:
+    def place_positives(self, jitter: bool) -> None:
         requests = defaultdict(list)
         for student in self.students:
             for box in student.boxes:
-                for mirrored in (False, True)[: 1 + self.settings.mirror]:
-                    positive = replace(box, mirrored=mirrored)
-                    requests[box.source].append((student.detector, student.guide, positive))
+                request = student.detector, student.guide, box, student.n_jittered * jitter
+                requests[box.source].append(request)
         jobs = [(self.corpus.images[source], each) for source, each in requests.items()]
         examples, rows, used = defaultdict(list), defaultdict(list), defaultdict(set)
-        place = partial(_place_positives, self.encoding)
+        place = partial(_place_positives, self.encoding, self.settings)
         for placed in parallel_map(place, jobs, self.n_jobs, "Positives"):
             for label, positive, c, example, row in placed:
                 examples[label, c].append(example)

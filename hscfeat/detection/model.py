@@ -42,6 +42,10 @@ class Detector:
         How many cells a part may move in y and in x, or None for no bound.
     extra_octave : bool
         Also scan with cells of half the size.
+    overlap : float
+        Drop a box when a better one covers more than this share of it. 1 keeps all.
+    box_voting : bool
+        Move each box to a weighted mean of itself and the similar boxes dropped for it.
     report : TrainingReport, optional
     """
 
@@ -54,6 +58,8 @@ class Detector:
     zoom: float = 1.0
     max_displacement: int | None = 4
     extra_octave: bool = False
+    overlap: float = 0.5
+    box_voting: bool = False
     report: TrainingReport | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -63,6 +69,8 @@ class Detector:
             label=str(self.label),
             threshold=_checks.number("threshold", self.threshold),
             extra_octave=bool(self.extra_octave),
+            overlap=_checks.number("overlap", self.overlap, 0, 1),
+            box_voting=bool(self.box_voting),
         )
         if len({component.parts.shape for component in self.components}) != 1:
             raise ValueError("a detector needs components, all with parts of one number and shape")
@@ -107,7 +115,7 @@ class Detector:
         threshold: float | None = None,
         min_size: float | None = None,
         *,
-        overlap: float = 0.5,
+        overlap: float | None = None,
         max_candidates: int | None = None,
         cache: PyramidCache | None = None,
         exact: bool = False,
@@ -124,8 +132,9 @@ class Detector:
         min_size : float, optional
             The shorter side, in pixels, of the smallest object to find; by default the detector's
             `min_size`. Halving it enlarges the image, and takes four times as long.
-        overlap : float
-            Drop a box when a better one covers more than this share of it. 1 keeps all.
+        overlap : float, optional
+            Drop a box when a better one covers more than this share of it; by default, the
+            detector's own. 1 keeps all.
         max_candidates : int, optional
             Consider only so many of the best windows. With ``threshold=-inf`` the default is one
             for every 100 pixels and at least 2000; otherwise there is no limit.

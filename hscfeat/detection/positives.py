@@ -24,10 +24,16 @@ class Positive:
     source: int
     index: int
     mirrored: bool = False
+    copy: int = 0  # from 1, a jittered one
 
     @property
     def key(self) -> tuple[int, int, bool]:
         return self.source, self.index, self.mirrored
+
+    @property
+    def window(self) -> int:
+        """Its name in the solver, where those of negatives are not below 0."""
+        return -1 - (self.source << 32) - (self.copy << 26) - 2 * self.index - self.mirrored
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from ..features.cache import PyramidCache
 from ..features.pyramid import Pyramid
 from .scoring import LevelScores, SharedTiles
 from .shortlist import Hits, Shortlist, best_first, join_hits
+from .suppression import VOTING_RANGE, suppress
 
 if TYPE_CHECKING:
     from .model import Detector
@@ -66,14 +67,15 @@ class Search:
     """The settings of `Detector.detect` that a batch shares."""
 
     threshold: float | None = None
-    overlap: float = 0.5
+    overlap: float | None = None
     max_candidates: int | None = None
     cache: PyramidCache | None = None
     exact: bool = False
     part_boxes: bool = True
 
     def __post_init__(self) -> None:
-        _checks.number("overlap", self.overlap, 0, 1)
+        if self.overlap is not None:
+            _checks.number("overlap", self.overlap, 0, 1)
         if self.threshold is not None:
             _checks.number("threshold", self.threshold)
         if self.max_candidates is not None:
@@ -97,6 +99,9 @@ class Search:
             for d, detector in enumerate(detectors)
         ]
 
+    def _threshold(self, detector: "Detector") -> float:
+        return detector.threshold if self.threshold is None else self.threshold
+
     def _scan(
         self,
         detectors: Sequence["Detector"],
@@ -105,8 +110,9 @@ class Search:
         share: tuple[int, int],
     ) -> list[list[Hits]]:
         found: list[list[Hits]] = [[] for _ in detectors]
+        # Windows under the threshold vote too, so that a box does not depend on it.
         shortlists = [
-            Shortlist(detector.threshold if self.threshold is None else self.threshold, limit)
+            Shortlist(self._threshold(detector) - VOTING_RANGE * detector.box_voting, limit)
             for detector in detectors
         ]
         traced = [
@@ -147,11 +153,13 @@ class Search:
         boxes = np.concatenate([windows.final_boxes(planes.shape[1:]) for windows in joined])
         kept = best_first(scores, limit)
         kept = kept[box_ops.areas(boxes[kept]) > 0]
-        if self.overlap < 1:
-            kept = kept[box_ops.suppress(boxes[kept], scores[kept], self.overlap)]
+        overlap = detector.overlap if self.overlap is None else self.overlap
+        rule = self._threshold(detector), overlap, detector.box_voting
+        winners, boxes = suppress(boxes[kept], scores[kept], *rule)
+        kept = kept[winners]
         components = np.repeat(list(pieces), [len(windows) for windows in joined])
         part_boxes = np.concatenate([windows.part_boxes() for windows in joined])
-        return Detections(boxes[kept], scores[kept], components[kept], part_boxes[kept, :n_parts])
+        return Detections(boxes, scores[kept], components[kept], part_boxes[kept, :n_parts])
 
 
 class FailedImage(dict[str, Detections]):
@@ -185,7 +193,7 @@ def detect_many(
     *,
     threshold: float | None = None,
     min_size: float | None = None,
-    overlap: float = 0.5,
+    overlap: float | None = None,
     max_candidates: int | None = None,
     cache: PyramidCache | None = None,
     exact: bool = False,

@@ -11,6 +11,7 @@ from .scoring import MAX_DISPLACEMENT
 class Settings:
     """See `train_detector`. None means that the data decide."""
 
+    recipe: str = "tuned"
     n_components: int | None = None
     n_parts: int | None = None
     C: float | None = None
@@ -18,18 +19,22 @@ class Settings:
     context: float | None = None
     zoom: float | None = None
     mirror: bool = True
+    jitter: int | None = None
     left_right: bool | None = None
     relabel: bool | None = None
     mine_around_boxes: bool = True
     max_displacement: int | None = 4
     part_channels: int | None = 100
-    box_prediction: bool = False
+    box_prediction: bool | None = None
+    box_voting: bool | None = None
+    overlap: float | None = None
     passes: float | None = None
     validate: bool = True
     cache_bytes: int = 2**30
     random_state: int = 0
 
     def __post_init__(self) -> None:
+        _checks.choice("recipe", self.recipe, "tuned", "paper")
         for name, check, low, high in (
             ("n_components", _checks.integer, 1, 16),
             ("n_parts", _checks.integer, 0, 24),
@@ -38,6 +43,8 @@ class Settings:
             ("zoom", _checks.number, 2**-10, 16),
             ("max_displacement", _checks.integer, 0, MAX_DISPLACEMENT),
             ("part_channels", _checks.integer, 1, 2**20),
+            ("jitter", _checks.integer, 0, 32),
+            ("overlap", _checks.number, 0, 1),
             ("passes", _checks.number, 1e-3, 100),
         ):
             if getattr(self, name) is not None:

@@ -24,6 +24,7 @@ class Student:
     boxes: list[Positive]
     unusable: list[Positive]
     C: float
+    n_jittered: int
     detector: Detector
     guide: Guide
     solvers: list[LinearSvm] = field(default_factory=list)
@@ -69,7 +70,7 @@ class Student:
         ]
         return replace(self.detector, components=components)
 
-    def finished(self, detector: Detector, box_prediction: bool) -> Detector:
+    def finished(self, detector: Detector, box_prediction: bool | None) -> Detector:
         """Without the components that got no positive, and with box prediction if wanted."""
         components = [
             replace(component, box_regression=regression if box_prediction else None)

@@ -10,13 +10,13 @@ from .._archive import PathLike
 from .._parallel import parallel_map, uses_other_processes
 from ..datasets.images import ImageLike
 from ..datasets.records import AnnotatedImage, Detections, count_labels, require_label
-from ..features import HSC, Extractor, Pyramid, PyramidCache
+from ..features import Extractor, Pyramid, PyramidCache
 from .checkpoint import Checkpoint
 from .corpus import Corpus
 from .course import Course, form_courses
+from .defaults import default_features, with_defaults
 from .enrolment import Enrolment
 from .model import Detector
-from .recipe import with_defaults
 from .settings import Settings
 from .student import Student
 
@@ -40,7 +40,10 @@ def train_detector(
     label : str, optional
         May be left out if the data have only one.
     features : Extractor, optional
-        By default ``HSC()``.
+        By default, HSC stacked with HOG.
+    recipe : {"tuned", "paper"}, default "tuned"
+        "paper" changes five defaults to those of the HSC paper: ``features=HSC()``, no jitter, no
+        box prediction, no box voting, and an `overlap` of 0.5.
     latent_from : Detector or sequence of Detections, optional
         Supervised training: components, roots and parts are placed where this detector finds them
         on each box, or as given for each image. Only the weights are learned.
@@ -58,6 +61,9 @@ def train_detector(
         The scale at which images are first scanned; above 1 for small objects.
     mirror : bool, default True
         Learn from mirror images too. Turn it off for text, signs and the like.
+    jitter : int, optional
+        Also learn from so many slightly turned and stretched copies of each box: by default 3,
+        and fewer from 500 boxes or with a small `cache_bytes`.
     left_right : bool, optional
         Learn objects that face left apart from those that face right.
     relabel : bool, optional
@@ -71,8 +77,12 @@ def train_detector(
     part_channels : int or None, default 100
         A part model projects longer features to so many channels: with the bundled basis for the
         default HSC, and otherwise with that of root filters trained first. None keeps them whole.
-    box_prediction : bool, default False
+        In a stack of the default HSC and short features, only the HSC is projected.
+    box_prediction : bool, default True
         Predict each box from where its parts lie.
+    box_voting : bool, default True
+    overlap : float, default 0.4
+        How the `Detector` turns overlapping windows into one box.
     passes : float, optional
         Passes over the negatives: by default 1.1, and more for few images.
     validate : bool, default True
@@ -131,7 +141,7 @@ def train_detectors(
     dict from label to Detector
     """
     settings, images = Settings(**options), _as_list(images)
-    features = HSC() if features is None else features
+    features = default_features(settings) if features is None else features
     Pyramid(features, parts=bool(settings.n_parts))  # refuses what cannot be scanned
     if labels is None:
         labels = sorted(count_labels(images))

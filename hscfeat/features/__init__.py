@@ -23,7 +23,8 @@ def extractor_from_state(state: State, own: Extractor | None = None) -> Extracto
         case "HSC":
             return HSC(**settings)
         case "Stacked":
-            return Stacked([extractor_from_state(each, own) for each in state["extractors"]])
+            settings["extractors"] = [extractor_from_state(e, own) for e in state["extractors"]]
+            return Stacked(**settings)
         case "Projected":
             return Projected(extractor_from_state(state["extractor"], own), state["projection"])
     raise ValueError(

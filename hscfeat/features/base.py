@@ -98,9 +98,30 @@ class Extractor(ABC):
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_channels} channels, {self.cell_size}-pixel cells>"
 
+    def _fill(
+        self, planes: np.ndarray, cell_sizes: Sequence[int], grids: Sequence[np.ndarray]
+    ) -> None:
+        """Write the cells into `grids`, which may be some of the channels of longer cells."""
+        for cells, out in zip(self.extract(planes, cell_sizes), grids, strict=True):
+            out[:] = cells
+
     def _empty_cells(self, planes: np.ndarray, cell_size: int) -> np.ndarray:
         height, width = planes.shape[1:]
         return np.empty((height // cell_size, width // cell_size, self.n_channels), np.float32)
+
+
+class InPlaceExtractor(Extractor):
+    """A feature that writes its cells where they are wanted, so that a stack copies nothing."""
+
+    @abstractmethod
+    def _fill(
+        self, planes: np.ndarray, cell_sizes: Sequence[int], grids: Sequence[np.ndarray]
+    ) -> None: ...
+
+    def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
+        grids = [self._empty_cells(planes, size) for size in cell_sizes]
+        self._fill(planes, cell_sizes, grids)
+        return grids
 
 
 def empty_votes(n_per_pixel: int, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from .. import _checks, _kernels
 from .._archive import State
-from .base import Extractor
+from .base import Extractor, InPlaceExtractor
+
+_MAX_BYTE_RATIO = 4  # between weights; beyond it, rounding would blur the lighter feature
 
 
 def as_basis(projection: ArrayLike, n_channels: int) -> np.ndarray:
@@ -22,23 +24,29 @@ def keeps_scale(basis: np.ndarray) -> bool:
     return bool(np.allclose(np.linalg.norm(basis, axis=1), 1, atol=0.5))
 
 
-class Stacked(Extractor):
+class Stacked(InPlaceExtractor):
     """The channels of several features, side by side.
 
     Parameters
     ----------
     extractors : sequence of Extractor
         All with one cell size.
+    weights : sequence of float, optional
+        A positive factor for each. Training leans on a feature more, the larger its values are.
     """
 
-    def __init__(self, extractors: Sequence[Extractor]) -> None:
+    def __init__(self, extractors: Sequence[Extractor], weights: ArrayLike | None = None) -> None:
         self.extractors = tuple(extractors)
         sizes = {extractor.cell_size for extractor in self.extractors}
         if len(sizes) != 1:
             raise ValueError(f"stacked features need one cell size, but have {sorted(sizes)}")
         self.cell_size = sizes.pop()
+        n = len(self.extractors)
+        given = _checks.frozen_array("weights", [1] * n if weights is None else weights, (n,))
+        self.weights = tuple(_checks.number("each weight", each, 1e-3, 1e3) for each in given)
         self.color = any(extractor.color for extractor in self.extractors)
         self.fits_bytes = all(extractor.fits_bytes for extractor in self.extractors)
+        self.fits_bytes &= max(self.weights) <= _MAX_BYTE_RATIO * min(self.weights)
         self.n_channels, permutations = 0, []
         for extractor in self.extractors:
             if extractor.mirror_permutation is not None:
@@ -47,9 +55,16 @@ class Stacked(Extractor):
         if len(permutations) == len(self.extractors):
             self.mirror_permutation = np.concatenate(permutations)
 
-    def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
-        grids = [extractor.extract(planes, cell_sizes) for extractor in self.extractors]
-        return [np.concatenate(same_size, axis=-1) for same_size in zip(*grids, strict=True)]
+    def _fill(
+        self, planes: np.ndarray, cell_sizes: Sequence[int], grids: Sequence[np.ndarray]
+    ) -> None:
+        end = 0
+        for extractor, weight in zip(self.extractors, self.weights, strict=True):
+            start, end = end, end + extractor.n_channels
+            own = [cells[..., start:end] for cells in grids]
+            extractor._fill(planes, cell_sizes, own)
+            for cells in own if weight != 1 else ():
+                cells *= weight
 
     def approximate(self) -> Extractor:
         quick = copy.copy(self)
@@ -57,7 +72,8 @@ class Stacked(Extractor):
         return quick
 
     def get_state(self) -> State:
-        return {"kind": "Stacked", "extractors": [each.get_state() for each in self.extractors]}
+        states = [extractor.get_state() for extractor in self.extractors]
+        return {"kind": "Stacked", "extractors": states, "weights": self.weights}
 
 
 class Projected(Extractor):

@@ -6,10 +6,10 @@ import numpy as np
 
 from .. import _checks, _kernels
 from .._archive import State
-from .base import MAX_CELL_SIZE, Extractor, empty_votes
+from .base import MAX_CELL_SIZE, InPlaceExtractor, empty_votes
 
 
-class HOG(Extractor):
+class HOG(InPlaceExtractor):
     """The 31-channel HOG of the deformable part models.
 
     The channels are 18 signed directions, 9 unsigned ones and 4 measures of texture.
@@ -37,13 +37,13 @@ class HOG(Extractor):
     def __init__(self, cell_size: int = 8) -> None:
         self.cell_size = _checks.integer("cell_size", cell_size, 1, MAX_CELL_SIZE)
 
-    def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
+    def _fill(
+        self, planes: np.ndarray, cell_sizes: Sequence[int], grids: Sequence[np.ndarray]
+    ) -> None:
         votes = empty_votes(1, planes.shape[1:])
         _kernels.gradient_votes(planes, *votes)
-        grids = [self._empty_cells(planes, size) for size in cell_sizes]
         for size, cells in zip(cell_sizes, grids, strict=True):
             _kernels.hog_cells(*votes, size, cells)
-        return grids
 
     def get_state(self) -> State:
         return {"kind": "HOG", "cell_size": self.cell_size}

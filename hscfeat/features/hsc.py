@@ -17,7 +17,7 @@ from ..coding.omp import check_sparsity, gram_matrix, sparse_codes, unit_rows
 from ..coding.patches import sample_patches
 from ..datasets.images import ImageLike, read_planes, to_grey
 from ..datasets.records import AnnotatedImage
-from .base import MAX_CELL_SIZE, Extractor, empty_votes
+from .base import MAX_CELL_SIZE, InPlaceExtractor, empty_votes
 from .combine import as_basis, keeps_scale
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def _as_dictionary(dictionary: ArrayLike) -> np.ndarray:
     return atoms
 
 
-class HSC(Extractor):
+class HSC(InPlaceExtractor):
     """Histograms of sparse codes: code the patch at each pixel, then pool the codes into cells.
 
     Parameters
@@ -192,15 +192,15 @@ class HSC(Extractor):
         coefficients = np.where(bins < self.n_atoms, sizes, -sizes) / np.float32(255)
         return sparse_codes(bins % self.n_atoms, coefficients, self.n_atoms)
 
-    def extract(self, planes: np.ndarray, cell_sizes: Sequence[int]) -> list[np.ndarray]:
+    def _fill(
+        self, planes: np.ndarray, cell_sizes: Sequence[int], grids: Sequence[np.ndarray]
+    ) -> None:
         bins, sizes = self._votes(planes)
         rounded = self._in_bytes and self.projection is not None
         basis, steps = self._byte_basis if rounded else (self._basis, None)
         settings = self.soft_binning, self.signed, self.power, basis, steps
-        grids = [self._empty_cells(planes, size) for size in cell_sizes]
         for size, cells in zip(cell_sizes, grids, strict=True):
             _kernels.hsc_cells(bins, sizes, self.n_atoms, size, *settings, cells)
-        return grids
 
     def approximate(self) -> Self:
         """Give a copy that finds single atoms, and projects, in 8-bit arithmetic."""

@@ -1,13 +1,11 @@
-"""The defaults that depend on the data, and the stages that lead from boxes to a model."""
+"""The stages that lead from boxes to a model."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from ..features import HOG, HSC, Extractor, Projected
+from ..features import HOG, HSC, Extractor, Projected, Stacked
 from . import layout
-from .corpus import Corpus
 from .positives import LatentGuide
 from .projection import model_projection
 from .settings import Settings
@@ -15,29 +13,6 @@ from .student import Student
 
 _ROOT_ROUNDS, _PART_ROUNDS = 3, 4
 _SHORT_STAGE = 100  # images mined by a stage that only prepares the last
-
-
-def with_defaults(
-    settings: Settings, corpus: Corpus, label: str, features: Extractor, supervised: bool
-) -> Settings:
-    """Fill in what the user left open, for one label."""
-    positives, _ = corpus.boxes_of(label)
-    crops = not any(corpus.images[positive.source].complete for positive in positives)
-    n_boxes = len(positives)
-    n_components = settings.n_components or (1 if crops else min(1 + n_boxes // 100, 3))
-    defaults: dict[str, Any] = {
-        "n_components": n_components,
-        "n_parts": None if supervised else 0 if crops or features.cell_size % 2 else 8,
-        "C": 0.006,
-        "context": 0.0,
-        "left_right": settings.mirror and n_components > 1,
-        "relabel": not crops,
-        "zoom": 1.0 if crops else None,
-    }
-    return replace(
-        settings,
-        **{name: value for name, value in defaults.items() if getattr(settings, name) is None},
-    )
 
 
 @dataclass(frozen=True)
@@ -67,6 +42,10 @@ def _shortened(features: Extractor, settings: Settings) -> Extractor | None:
     """The features for a part model, or None if their basis has to be learned first."""
     if settings.part_channels is None or features.n_channels <= settings.part_channels:
         return features
+    if isinstance(features, Stacked):
+        members = [short for each in features.extractors if (short := _shortened(each, settings))]
+        if len(members) == len(features.extractors) and members != list(features.extractors):
+            return Stacked(members, features.weights)
     if features == HSC(cell_size=features.cell_size):
         bundled = HSC(cell_size=features.cell_size, projection="bundled")
         if bundled.projection is not None and settings.part_channels <= bundled.n_channels:
