@@ -34,7 +34,7 @@ def with_defaults(
         "left_right": settings.mirror and n_components > 1,
         "relabel": not crops,
         "zoom": 1.0 if crops else None,
-        "jitter": 0 if paper else min(n_copies // n_boxes, _MAX_JITTER),
+        "jitter": 0 if paper or crops else min(n_copies // n_boxes, _MAX_JITTER),
         "box_prediction": not paper,
         "box_voting": not paper,
         "overlap": 0.5 if paper else 0.4,
