@@ -135,12 +135,14 @@ def test_the_environment_chooses_the_tier(name, said):
     assert said in (result.stdout or result.stderr)
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("v1-*.npz")), ids=lambda path: path.stem)
-def test_files_of_format_version_1_open_and_give_their_results(path):
-    with np.load(STORED / "expected.npz") as expected:
-        np.testing.assert_allclose(
-            exercise(hf.load(path), expected["image"]), expected[path.stem], atol=2e-3
-        )
+@pytest.mark.parametrize("path", sorted(STORED.glob("v*.npz")), ids=lambda path: path.stem)
+def test_files_of_each_format_version_open_and_give_their_results(path):
+    expected = {}
+    for results in STORED.glob("expected*.npz"):
+        with np.load(results) as archive:
+            expected |= archive
+    found = exercise(hf.load(path), expected["image"])
+    np.testing.assert_allclose(found, expected[path.stem], atol=2e-3)
 
 
 def test_mangled_models_load_and_run_or_are_refused(tmp_path):
