@@ -52,7 +52,8 @@ def test_other_grammars_and_other_files_are_refused(data, tmp_path):
 @pytest.mark.slow
 def test_a_small_part_model_from_boxes_alone(data, bicycles):
     train = hf.datasets.load_voc(data / "voc2007-mini", "trainval")[:160]
-    detector = hf.train_detector(train, "bicycle", n_components=2, n_parts=4, validate=False)
+    options = {"n_components": 2, "n_parts": 4, "jitter": 1, "validate": False}
+    detector = hf.train_detector(train, "bicycle", **options)
     assert (len(detector.components), detector.features.n_channels) == (4, 131)
     assert hf.evaluation.evaluate_detector(detector, bicycles).ap_area > 0.5
 

@@ -10,7 +10,7 @@ from hscfeat.detection import checkpoint, fitting
 from hscfeat.detection.layout import facing
 from hscfeat.detection.mining import is_background
 
-QUICK = {"features": hf.HOG(), "n_parts": 0, "passes": 1, "validate": False}
+QUICK = {"features": hf.HOG(), "n_parts": 0, "jitter": 0, "passes": 1, "validate": False}
 
 
 @pytest.fixture(scope="module")
