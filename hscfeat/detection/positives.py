@@ -110,6 +110,12 @@ class FixedGuide:
         return Placement(pose.component, level, windows, in_crop, crop.shape[1:])
 
 
+def search_region(box: np.ndarray, context: float, shape: tuple[int, ...]) -> np.ndarray:
+    """Where the windows that overlap `box` lie, with `context` further pixels, within the image."""
+    around = 0.3 * box_ops.sizes(box) + context
+    return box_ops.clip(box + np.r_[-around, around], shape)
+
+
 def _overlaps(scored: LevelScores, c: int, box: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """The IoU of `box` with each clipped window of a map. Those on the diagonal give all sides."""
     component, (rows, columns) = scored.scorer.components[c], scored.maps[c].shape
@@ -142,8 +148,8 @@ class LatentGuide:
         high = matching.max() * ((1 + cut) / MIN_POSITIVE_IOU) ** 0.5
         octaves = max(np.floor(np.log2(low * student.zoom / cell)) - 1, 0)
         step = 2**octaves / student.zoom
-        around = 0.3 * box_ops.sizes(box) + (max(teacher.components[0].margin) + 2) * high
-        region = box_ops.clip(box + np.r_[-around, around], planes.shape[1:])
+        context = (max(teacher.components[0].margin) + 2) * high
+        region = search_region(box, context, planes.shape[1:])
         region[:2] = np.floor(region[:2])
         columns, rows = np.maximum(np.rint(box_ops.sizes(region) / step), 1).astype(int)
         crop = resample(planes, (rows, columns), (step, step), (region[1], region[0]))

@@ -11,7 +11,7 @@ from ..datasets import boxes as box_ops
 from ..datasets.images import read_planes
 from ..datasets.records import AnnotatedImage
 from .model import Detector
-from .positives import Positive
+from .positives import Positive, search_region
 from .settings import Settings
 
 _DEGREES, _OCTAVES = (2, 7), (0.05, 0.2)  # of the turn, and of the change in aspect
@@ -43,8 +43,8 @@ def _surroundings(
     """As much of the image as a window on the box can see, and the box within it."""
     layout = student.components[0]
     stride = np.sqrt(box_ops.areas(box) / np.prod(layout.box_shape))
-    around = 0.3 * box_ops.sizes(box) + (max(layout.margin) + 3) * stride
-    x0, y0, x1, y1 = box_ops.clip(box + np.r_[-around, around], planes.shape[1:]).astype(int)
+    context = (max(layout.margin) + 3) * stride
+    x0, y0, x1, y1 = search_region(box, context, planes.shape[1:]).astype(int)
     return planes[:, y0:y1, x0:x1], box - (x0, y0, x0, y0)
 
 
