@@ -8,9 +8,9 @@ import hscfeat as hf
 from hscfeat.datasets.images import read_planes
 
 
-@pytest.mark.parametrize("parts", [False, True])
-def test_cached_levels_are_within_half_a_step(photo, tmp_path, parts):
-    pyramid = hf.Pyramid(hf.HSC(projection="bundled"), 3, parts=parts)
+@pytest.mark.parametrize(("parts", "half_cells"), [(False, False), (True, False), (True, True)])
+def test_cached_levels_are_within_half_a_step(photo, tmp_path, parts, half_cells):
+    pyramid = hf.Pyramid(hf.HSC(projection="bundled"), 3, parts=parts, half_cells=half_cells)
     planes = read_planes(photo, False)
     cached = hf.PyramidCache(tmp_path).octaves(pyramid, planes, 1, "key")
     for ours, exact in zip(cached, pyramid.octaves(planes, 1), strict=True):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hscfeat as hf
-from hscfeat.datasets.images import resample
+from hscfeat.datasets.images import read_planes, resample
 
 FEATURES = {
     "hog": hf.HOG(),
@@ -122,6 +122,22 @@ def test_parts_lie_one_octave_finer(photo):
     extra = hf.Pyramid(hf.HOG(), 2, parts=True, extra_octave=True)(photo)
     np.testing.assert_array_equal(extra[0].part_cells, hf.HOG(2)(photo))
     np.testing.assert_array_equal(extra[3].cells, levels[1].cells)
+
+
+@pytest.mark.parametrize("extra_octave", [False, True])
+def test_half_cells_come_from_each_levels_own_image(photo, extra_octave):
+    pyramid = hf.Pyramid(hf.HOG(), 1, parts=True, extra_octave=extra_octave, half_cells=True)
+    levels = pyramid(photo)[extra_octave:]
+    assert len(levels) > 2
+    planes = read_planes(photo, color=True)
+    for level in levels:
+        finer, cells = hf.HOG().extract(planes, [4, 8])
+        np.testing.assert_array_equal(level.cells, cells)
+        np.testing.assert_array_equal(level.part_cells, finer)
+        assert level.finest
+        if level is not levels[-1]:
+            following = levels[levels.index(level) + 1].cells.shape
+            planes = resample(planes, (8 * following[0], 8 * following[1]), (2, 2))
 
 
 @every_feature

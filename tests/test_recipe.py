@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scenes import ap
+from scenes import ap, make_scenes
 
 import hscfeat as hf
 from hscfeat.detection import student
@@ -38,9 +38,17 @@ def test_the_papers_recipe(scenes, n_positives):
     assert n_positives[-1] == 10
 
 
-def test_a_small_cache_is_not_spent_on_jitter(scenes, n_positives):
-    hf.train_detector(scenes[:5], "ring", hf.HOG(), cache_bytes=2**21, **QUICK)
-    assert n_positives[-1] == 10
+@pytest.mark.parametrize(("cache_bytes", "expected"), [(2**21, 10), (2**24, 30)])
+def test_a_small_cache_is_not_spent_on_jitter(scenes, n_positives, cache_bytes, expected):
+    hf.train_detector(scenes[:5], "ring", hf.HOG(), cache_bytes=cache_bytes, **QUICK)
+    assert n_positives[-1] == expected
+
+
+@pytest.mark.parametrize(("zoom", "half_cells"), [(1, True), (2, False)])
+def test_parts_keep_the_cells_that_they_learned_on(scenes, zoom, half_cells):
+    detector = hf.train_detector(scenes[:3], "ring", hf.HOG(), zoom=zoom, jitter=0, **QUICK)
+    assert detector.pyramid.half_cells == half_cells
+    assert ap(detector, make_scenes(2, 5, sizes=(140, 200), shape=(240, 420))) > 0.9
 
 
 @pytest.mark.parametrize(("angle", "aspect"), [(0, 1), (0.12, 1.15), (-0.12, 0.87)])

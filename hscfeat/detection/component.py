@@ -30,7 +30,7 @@ class Component:
     deformations : ndarray of shape (n_parts, 4), optional
         The cost of moving a part, as weights of ``dx**2, dx, dy**2, dy``.
     finest_bias : float
-        Added in the finest octave.
+        Added on the levels whose parts see cells of half the size.
     margin : (float, float)
         Cells of context, in y and x, between the root's edge and the box that is reported.
     box_regression : ndarray of shape (2 * n_parts + 3, 4), optional

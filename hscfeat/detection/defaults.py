@@ -8,8 +8,8 @@ from .corpus import Corpus
 from .settings import Settings
 
 _HOG_WEIGHT = 3  # gives HOG about a quarter of a cell's variance
-_MAX_COPIES, _MAX_JITTER = 1500, 3  # jittered copies in all, and of one box
-_CACHE_PER_COPY = 700_000  # bytes; a copy and its mirror image take about a seventh of that
+_MAX_VIEWS, _MAX_JITTER = 2000, 3  # boxes and their copies in all, and copies of one box
+_CACHE_PER_VIEW = 10**6  # bytes for a box, its mirror image and the negatives that balance them
 
 
 def default_features(settings: Settings) -> Extractor:
@@ -24,7 +24,7 @@ def with_defaults(
     crops = not any(corpus.images[positive.source].complete for positive in positives)
     n_boxes = len(positives)
     n_components = settings.n_components or (1 if crops else min(1 + n_boxes // 100, 3))
-    n_copies = min(_MAX_COPIES, settings.cache_bytes // _CACHE_PER_COPY)
+    n_views = min(_MAX_VIEWS, settings.cache_bytes // _CACHE_PER_VIEW)
     paper = settings.recipe == "paper"
     defaults: dict[str, Any] = {
         "n_components": n_components,
@@ -34,7 +34,7 @@ def with_defaults(
         "left_right": settings.mirror and n_components > 1,
         "relabel": not crops,
         "zoom": 1.0 if crops else None,
-        "jitter": 0 if paper or crops else min(n_copies // n_boxes, _MAX_JITTER),
+        "jitter": 0 if paper or crops else min(max(n_views // n_boxes - 1, 0), _MAX_JITTER),
         "box_prediction": not paper,
         "box_voting": not paper,
         "overlap": 0.5 if paper else 0.4,

@@ -119,7 +119,8 @@ class Enrolment:
         zoom: float | None = None,
     ) -> Student:
         settings, features = self.settings, self.features
-        fitting = layout.choose_zoom(self.boxes, shapes, features.cell_size)
+        scales = layout.box_scales(self.boxes, shapes, features.cell_size)
+        fitting = layout.choose_zoom(scales)
         height, width = max(self.corpus.shapes, key=np.prod)
         zoom = settings.zoom or zoom or min(fitting, 0.99 * (MAX_PIXELS / height / width) ** 0.5)
         check_size(height * zoom, width * zoom, f"the largest image, at zoom={zoom:g},")
@@ -131,6 +132,8 @@ class Enrolment:
             self.label,
             zoom=zoom,
             max_displacement=settings.max_displacement,
+            # Parts that learn in the finest octave alone do poorly on the full cells above it.
+            half_cells=parts and np.percentile(scales, 90) * zoom < 2,
             overlap=settings.overlap,
             box_voting=bool(settings.box_voting),
         )

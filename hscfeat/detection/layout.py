@@ -51,10 +51,14 @@ def blank_root(
     )
 
 
-def choose_zoom(boxes: np.ndarray, roots: Sequence[Component], cell: int) -> float:
-    """Enlarge if many objects are smaller than the roots, and shrink if all are far larger."""
+def box_scales(boxes: np.ndarray, roots: Sequence[Component], cell: int) -> np.ndarray:
+    """How many times each box is as large as that of the smallest root, on a side."""
     root_area = min(np.prod(root.box_shape) for root in roots) * cell**2
-    scales = np.sqrt(box_ops.areas(boxes) / root_area)
+    return np.sqrt(box_ops.areas(boxes) / root_area)
+
+
+def choose_zoom(scales: np.ndarray) -> float:
+    """Enlarge if many objects are smaller than the roots, and shrink if all are far larger."""
     if (small := np.percentile(scales, 20)) < 0.8:
         return float(min(1 / small, _MAX_ZOOM))
     # Objects of half the smallest one's size stay within reach.

@@ -42,6 +42,8 @@ class Detector:
         How many cells a part may move in y and in x, or None for no bound.
     extra_octave : bool
         Also scan with cells of half the size.
+    half_cells : bool
+        Parts see cells of half the size at every level, as they did in training on small objects.
     overlap : float
         Drop a box when a better one covers more than this share of it. 1 keeps all.
     box_voting : bool
@@ -58,6 +60,7 @@ class Detector:
     zoom: float = 1.0
     max_displacement: int | None = 4
     extra_octave: bool = False
+    half_cells: bool = False
     overlap: float = 0.5
     box_voting: bool = False
     report: TrainingReport | None = field(default=None, repr=False)
@@ -69,6 +72,7 @@ class Detector:
             label=str(self.label),
             threshold=_checks.number("threshold", self.threshold),
             extra_octave=bool(self.extra_octave),
+            half_cells=bool(self.half_cells),
             overlap=_checks.number("overlap", self.overlap, 0, 1),
             box_voting=bool(self.box_voting),
         )
@@ -92,7 +96,9 @@ class Detector:
     @cached_property
     def pyramid(self) -> Pyramid:
         """The pyramid that an exact search scans."""
-        return Pyramid(self.features, self.interval, self.zoom, self.n_parts > 0, self.extra_octave)
+        parts = self.n_parts > 0
+        settings = self.features, self.interval, self.zoom, parts, self.extra_octave
+        return Pyramid(*settings, half_cells=parts and self.half_cells)
 
     @property
     def min_size(self) -> float:

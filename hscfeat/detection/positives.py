@@ -94,7 +94,7 @@ class FixedGuide:
         strides = box_ops.sizes(told)[::-1] / layout.box_shape
         # Parts see the cells that they would see in a pyramid: full ones, if the object is large.
         large = student.n_parts and strides.min() >= 2 * student.pyramid.first_stride
-        size = 2 * cell if large else cell
+        size = 2 * cell if large and not student.half_cells else cell
         reach = student.max_displacement if student.max_displacement is not None else 4
         context = _CONTEXT_CELLS + (reach + 1) // 2 * (student.n_parts > 0)
         crop = warp(planes, told, layout, size, context)
@@ -169,8 +169,9 @@ class LatentGuide:
         if best is None:
             return None
         _, c, level, windows = best
-        if student.features != teacher.features:
-            own = replace(pyramid, features=student.features, parts=student.n_parts > 0)
+        own = replace(pyramid, features=student.features, half_cells=student.pyramid.half_cells)
+        if own != pyramid:
+            own = replace(own, parts=student.n_parts > 0)
             first, stride = level.index % own.interval, level.stride
             level = next(own.octaves(crop, first, lambda each: each == stride))
         parts = windows.parts[:, : student.n_parts]

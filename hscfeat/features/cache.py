@@ -56,10 +56,8 @@ class PyramidCache:
 
     def octaves(self, pyramid: Pyramid, planes: np.ndarray, step: int, key: str) -> Iterator[Level]:
         """Yield what ``pyramid.octaves(planes, step)`` does. `key` is a hash of `planes`."""
-        settings = [step / pyramid.interval, pyramid.zoom, pyramid.parts, pyramid.extra_octave]
-        name = _archive.fingerprint(
-            {"of": [key, pyramid.features.fingerprint, pyramid.exact, *settings]}
-        )
+        settings = vars(pyramid) | {"features": pyramid.features.fingerprint}
+        name = _archive.fingerprint(settings | {"of": key, "interval": step / pyramid.interval})
         path = self.folder / f"{name}{_SUFFIX}"
         try:
             with _archive.reading(path, np.inf) as state:
@@ -68,12 +66,12 @@ class PyramidCache:
         except (OSError, ValueError):  # absent, evicted or damaged
             grids = []
             for level in pyramid.octaves(planes, step):
-                if level.finest and level.part_cells is not None:
-                    grids.append(_to_bytes(level.part_cells))
-                grids.append(_to_bytes(level.cells))
+                finer = level.part_cells if level.finest else None
+                grids.append([_to_bytes(level.cells), None if finer is None else _to_bytes(finer)])
             self._store(path, grids)
-        finer = _from_bytes(grids[0]) if grids and pyramid.parts else None
-        for octave, grid in enumerate(grids[pyramid.parts :]):
+        finer = None
+        for octave, (grid, own_finer) in enumerate(grids):
+            finer = _from_bytes(own_finer) if own_finer else finer
             level = pyramid.level(step, octave, _from_bytes(grid), finer)
             yield level
             finer = level.cells if pyramid.parts else None
@@ -81,7 +79,7 @@ class PyramidCache:
     def __reduce__(self) -> tuple[Any, ...]:
         return _of_this_process, (self.folder.resolve(), self.max_bytes)
 
-    def _store(self, path: Path, grids: list[State]) -> None:
+    def _store(self, path: Path, grids: list[list[State | None]]) -> None:
         _archive.write(path, {"grids": grids}, compress=False, durable=False)
         with _LOCK, contextlib.suppress(FileNotFoundError):
             self._room -= path.stat().st_size

@@ -29,7 +29,7 @@ class Level:
     stride : float
         Pixels of the original image on the side of a cell.
     finest : bool
-        Whether the level lies in the finest octave, whose parts see cells of half the size.
+        Whether parts see cells of half the size: in the finest octave, or all with `half_cells`.
     cells : ndarray of shape (rows, columns, n_channels)
     part_cells : ndarray of shape (about 2 * rows, about 2 * columns, n_channels) or None
     rounded : tuple or None
@@ -61,6 +61,9 @@ class Pyramid:
         Start with an octave of cells of half the size.
     exact : bool
         If False, use the features' `approximate` form, as detection does by default.
+    half_cells : bool
+        Take every level's part cells from its own image, at half the size, as the finest octave
+        must. Otherwise they are the cells of the image twice as large.
     """
 
     features: Extractor
@@ -69,6 +72,7 @@ class Pyramid:
     parts: bool = False
     extra_octave: bool = False
     exact: bool = True
+    half_cells: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.features, Extractor):
@@ -135,9 +139,8 @@ class Pyramid:
         n_images = max(int(math.log2(min(height, width) / cell / 1.5) + 1), 0)
         n_levels = n_images + self.extra_octave if n_images else 0
         octaves = [octave for octave in range(n_levels) if wanted(first * 2**octave)]
-        # Grid g has cells of first * 2**g pixels. The first image yields all up to a full cell.
-        needed = {*octaves, *(octave - 1 for octave in octaves if self.parts)}
-        grids: dict[int, np.ndarray] = {}
+        hands_down = self.parts and not self.half_cells
+        grids: dict[int, np.ndarray] = {}  # grid g has cells of first * 2**g pixels
         for image_number in itertools.count():
             last = image_number + self.extra_octave
             if not octaves or last > octaves[-1]:
@@ -146,21 +149,25 @@ class Pyramid:
             if pitch != 1 or planes.shape[1:] != (rows * cell, columns * cell):
                 planes = resample(planes, (rows * cell, columns * cell), (pitch, pitch))
             pitch, height, width = 2, height / 2, width / 2
-            own = sorted(g for g in needed if g == last or (g < last and image_number == 0))
-            if own:
+            hosted = [g for g in octaves if g == last or (g < last and image_number == 0)]
+            needed = {*hosted, *(g - 1 for g in hosted if self.parts and g - 1 not in grids)}
+            if hands_down and last + 1 in octaves:
+                needed.add(last)
+            if own := sorted(needed):
                 sizes = [cell >> (last - g) for g in own]
                 grids.update(zip(own, self._extract(planes, sizes), strict=True))
-            for octave in own:
-                if octave in octaves:  # popped, as a grid may be hundreds of megabytes
-                    take = grids.__getitem__ if self.parts else grids.pop
-                    yield self.level(step, octave, take(octave), grids.pop(octave - 1, None))
+            for octave in hosted:  # popped, as a grid may be hundreds of megabytes
+                shared = hands_down or (self.parts and octave < last)
+                take = grids.__getitem__ if shared else grids.pop
+                yield self.level(step, octave, take(octave), grids.pop(octave - 1, None))
 
     def level(self, step: int, octave: int, cells: np.ndarray, finer: np.ndarray | None) -> Level:
         """Make a level from its cells, and those of one octave finer."""
         stride = self.first_stride * 2 ** (step / self.interval) * 2**octave
         rounded = round_cells(cells) if self.features.fits_bytes and not self.exact else None
         index = step + octave * self.interval
-        return Level(index, stride, octave == 0, cells, finer if self.parts else None, rounded)
+        finest = octave == 0 or self.half_cells
+        return Level(index, stride, finest, cells, finer if self.parts else None, rounded)
 
     def _extract(self, planes: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
         grids = (self.features if self.exact else self.features.approximate()).extract(
