@@ -1,4 +1,4 @@
-"""Reproduce one table or figure of the HSC paper, and write it for docs/paper.rst.
+"""Reproduce one table or figure of the HSC paper, or run our recipe on its test sets.
 
 python benchmarks/paper.py EXPERIMENT DATA_FOLDER RELEASE4_FOLDER [--classes ...] [--features ...]
 
@@ -13,6 +13,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "examples"))  # the protocols are the examples'
 
 import paper_inria
+import paper_recipe
 import paper_voc
 from joblib import Parallel, cpu_count, delayed
 from ledger import RESULTS, ROOT, write_table
@@ -24,6 +25,7 @@ EXPERIMENTS = {
     "table2b": [paper_voc.Table2b],
     "figure4": [paper_inria.Figure4],
     "figure5": [paper_inria.Figure5, paper_voc.Figure5],
+    "recipe_voc": [paper_recipe.Voc],
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -33,17 +33,7 @@ PAPER = {
     "tvmonitor": (32.5, 39.8, 39.5, 45.2),
 }
 CLASSES = list(PAPER)
-CACHE_BYTES = dict.fromkeys(CLASSES, 2**30) | {"person": 2**32}  # room for its support vectors
-BUNDLED = {"bicycle", "bus", "car", "cat", "diningtable", "motorbike", "person"}
-SCORED_TOGETHER, GROUP_BYTES = 10, 5 * 2**30
-
-
-def training_groups(labels):
-    """Classes of one cache size, few enough for their caches to fit in memory together."""
-    for size in dict.fromkeys(CACHE_BYTES[label] for label in labels):
-        alike = [label for label in labels if CACHE_BYTES[label] == size]
-        n_groups = -(-len(alike) // (GROUP_BYTES // size))
-        yield from (alike[first::n_groups] for first in range(n_groups))
+SCORED_TOGETHER, TRAINED_TOGETHER = 10, 5
 
 
 class Experiment:
@@ -66,23 +56,31 @@ class Experiment:
         n_jobs = min(n_workers * -(-len(left) // (n_workers * SCORED_TOGETHER)), len(left))
         return [partial(self.measure, name, features, left[i::n_jobs]) for i in range(n_jobs)]
 
-    def is_bundled(self, name, labels):
-        return self.n_parts > 0 and name == "hsc" and not BUNDLED.isdisjoint(labels)
+    def options(self, label):
+        """Only a model for users needs a threshold, and validation leaves the weights alone."""
+        cache_bytes = 2**32 if label == "person" else 2**30  # room for its support vectors
+        return {"n_parts": self.n_parts, "cache_bytes": cache_bytes, "validate": False}
+
+    def groups(self, labels):
+        """Classes with equal options, few enough for their caches to fit in memory together."""
+        for alike in ([c for c in labels if (c == "person") == own] for own in (False, True)):
+            n_groups = -(-len(alike) // TRAINED_TOGETHER)
+            yield from (alike[first::n_groups] for first in range(n_groups))
+
+    def stored(self, detector):
+        return detector
 
     def trained(self, name, features, classes):
         paths = {label: self.models / f"{name}-{label}.npz" for label in classes}
         left = [label for label, path in paths.items() if not path.exists()]
-        for labels in training_groups(left):
-            size = CACHE_BYTES[labels[0]]
+        for labels in self.groups(left):
             checkpoint = self.models / f"{name}-{'-'.join(labels)}.checkpoint"
-            options = {"n_parts": self.n_parts, "cache_bytes": size, "checkpoint": checkpoint}
-            # Only a model for users needs a threshold, and validation leaves the weights alone.
-            options |= {"validate": self.is_bundled(name, labels), "n_jobs": 1}
+            options = self.options(labels[0]) | {"checkpoint": checkpoint, "n_jobs": 1}
             splits, began = map(self.images, voc.SPLITS[:2]), time.process_time()
             detectors = voc.train(*splits, labels, features, self.args.release, **options)
             seconds = time.process_time() - began
             for label, detector in detectors.items():
-                with_seconds(detector, seconds).save(paths[label])
+                with_seconds(self.stored(detector), seconds).save(paths[label])
             checkpoint.unlink()
         return {label: hf.load(path) for label, path in paths.items()}
 
@@ -90,10 +88,9 @@ class Experiment:
         detectors, began = self.trained(name, features, classes), time.process_time()
         curves = hf.evaluation.evaluate_detectors(detectors, self.images("test"), n_jobs=1)
         test_seconds = round(time.process_time() - began)
-        settings = voc.SETTINGS | {"n_parts": self.n_parts, "latent_from": "release 4"}
         for label, detector in detectors.items():
             self.ledger[f"{name}-{label}"] = scores(curves[label]) | {
-                "settings": settings | {"cache_bytes": CACHE_BYTES[label]},
+                "settings": voc.SETTINGS | self.options(label) | {"latent_from": "release 4"},
                 "features": repr(detector.features),
                 "n_boxes": detector.report.n_boxes,
                 "cpu_seconds": {"train": round(detector.report.seconds), "test": test_seconds},
