@@ -26,6 +26,7 @@ EXPERIMENTS = {
     "figure4": [paper_inria.Figure4],
     "figure5": [paper_inria.Figure5, paper_voc.Figure5],
     "recipe_voc": [paper_recipe.Voc],
+    "recipe_inria": [paper_recipe.Inria],
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -84,9 +84,9 @@ class Experiment:
             checkpoint.unlink()
         return {label: hf.load(path) for label, path in paths.items()}
 
-    def measure(self, name, features, classes):
+    def measure(self, name, features, classes, n_jobs=1):
         detectors, began = self.trained(name, features, classes), time.process_time()
-        curves = hf.evaluation.evaluate_detectors(detectors, self.images("test"), n_jobs=1)
+        curves = hf.evaluation.evaluate_detectors(detectors, self.images("test"), n_jobs=n_jobs)
         test_seconds = round(time.process_time() - began)
         for label, detector in detectors.items():
             self.ledger[f"{name}-{label}"] = scores(curves[label]) | {

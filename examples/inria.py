@@ -1,8 +1,6 @@
 """Train root-only pedestrian detectors on INRIA, and print their AP: the HSC paper's table 1.
 
 python examples/inria.py INRIA_FOLDER [--models hog hsc5 hsc7] [--output FOLDER]
-
-The bundled "pedestrian" is an hsc7 model.
 """
 
 import argparse
@@ -33,13 +31,13 @@ SETTINGS = {
 }
 
 
-def vary_sharpness(image, random):
+def vary_sharpness(image, random, most):
     """The crops were all resized alike, and HSC would take their sharpness for a person."""
     if image.complete:
         return image
     pixels = image.read().astype(np.float32)
     detail = pixels - gaussian_filter(pixels, 0.7, axes=(0, 1))
-    sharpened = np.clip(pixels + random.uniform(0, 1.5) * detail, 0, 255)
+    sharpened = np.clip(pixels + random.uniform(0, most) * detail, 0, 255)
     return replace(image, image=sharpened.round().astype(np.uint8))
 
 
@@ -49,9 +47,9 @@ def learn_features(images, patch_size, n_atoms, **options):
     return hf.HSC.learn(images, n_atoms, patch_size, random_state=0, **options)
 
 
-def train(images, features, **options):
+def train(images, features, sharpening=1.5, **options):
     random = np.random.default_rng(0)
-    varied = [vary_sharpness(image, random) for image in images]
+    varied = [vary_sharpness(image, random, sharpening) for image in images]
     mirror = images[0].complete  # the crops come with their mirror images
     return hf.train_detector(varied, "person", features, mirror=mirror, **SETTINGS | options)
 
