@@ -71,7 +71,9 @@ class Inria(paper_inria.Experiment):
             images = [i if i.complete else replace(i, boxes=CROP_BOX) for i in self.images("train")]
             told = [placement(teacher, image) for image in images]
             detector = inria.train(images, None, latent_from=told, n_jobs=1, **INRIA_OPTIONS)
-            with_seconds(in_half_precision(detector), time.process_time() - began).save(path)
+            # Crops score higher than people in photographs, so their own threshold is too high.
+            detector = in_half_precision(detector).with_threshold(0)
+            with_seconds(detector, time.process_time() - began).save(path)
         return hf.load(path)
 
     def rounds(self):

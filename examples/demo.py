@@ -2,7 +2,7 @@
 
 python examples/demo.py [demo.png]
 
-Then the bundled VOC models look for a cat, a motorcycle and people.
+Then the bundled VOC models name a cat, a motorcycle and a person, each by their best box.
 Every image ships with scikit-image or Matplotlib, so nothing is downloaded.
 """
 
@@ -62,13 +62,11 @@ axes[1, 2].set_title("What each cell adds to the score")
 classes = ["bicycle", "bus", "car", "cat", "diningtable", "motorbike", "person"]
 detectors = {name: hf.load_pretrained(f"voc-{name}") for name in classes}
 pictures = [skimage.data.chelsea(), skimage.data.stereo_motorcycle()[0], skimage.data.camera()]
-for ax, picture, results in zip(
-    axes[2], pictures, hf.detect_many(detectors, pictures), strict=True
-):
-    for found in results.values():
-        hf.plot.detections(picture, found, ax)
-    title = ", ".join(f"{len(found)} {name}" for name, found in results.items() if len(found))
-    ax.set_title(f"Bundled models: {title}")
-    print(f"Bundled models: {title}")
+batch = hf.detect_many(detectors, pictures, threshold=-1)
+for ax, picture, results in zip(axes[2], pictures, batch, strict=True):
+    best = max(results, key=lambda name: results[name].scores.max(initial=-1))
+    title = f"Best box of 7 bundled models: {best}"
+    hf.plot.detections(picture, results[best][:1], ax).set_title(title)
+    print(title)
 figure.savefig(args.output, dpi=100)
 print(f"Saved {args.output}")

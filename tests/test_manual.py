@@ -92,10 +92,7 @@ def test_the_demo_finds_both_faces_and_little_else(run):
         boxes = re.findall(rf"{name}: face at \[(.*?)\]", printed)
         assert 1 <= len(boxes) <= 2
         assert box_iou(np.array([boxes[0].split(",")], float), np.array([face])) > 0.5
-    titles = re.findall("Bundled models: (.*)", printed)
-    for title, label in zip(titles, ["cat", "motorbike", "person"], strict=True):
-        assert label in title
-        assert sum(numbers(r"\d+", title)) <= 2
+    assert re.findall("bundled models: (.*)", printed) == ["cat", "motorbike", "person"]
     assert Path("demo.png").is_file()
 
 

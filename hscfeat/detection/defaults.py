@@ -9,7 +9,7 @@ from .settings import Settings
 
 _HOG_WEIGHT = 3  # gives HOG about a quarter of a cell's variance
 _MAX_VIEWS, _MAX_JITTER = 2000, 3  # boxes and their copies in all, and copies of one box
-_CACHE_PER_VIEW = 10**6  # bytes for a box, its mirror image and the negatives that balance them
+_CACHE_PER_VIEW = 900_000  # bytes for a box, its mirror image and the negatives that balance them
 
 
 def default_features(settings: Settings) -> Extractor:
