@@ -63,7 +63,7 @@ def train_detector(
         Learn from mirror images too. Turn it off for text, signs and the like.
     jitter : int, optional
         Also learn from so many slightly turned and stretched copies of each box: by default 3,
-        fewer of so many boxes that they would crowd `cache_bytes`, and none for crops.
+        fewer where they would crowd `cache_bytes`, and none for crops.
     left_right : bool, optional
         Learn objects that face left apart from those that face right.
     relabel : bool, optional
