@@ -59,6 +59,9 @@ def rows():
             theirs = partial(theirs, image)
             yield Row.timed(f"{name}: {what}", ours, peer, theirs, target if judged else None)
     image = photograph(*SIZES[1])
-    for name, detector in (("HSC 5x5", hsc), ("Bundled, with parts", hf.load_pretrained("pedestrian"))):
+    for name, detector in (
+        ("HSC 5x5", hsc),
+        ("Bundled, with parts", hf.load_pretrained("pedestrian")),
+    ):
         ours = partial(detector.detect, image, n_jobs=1)
         yield Row.timed(f"{name}: 640x480 RGB", ours, "exact=True", partial(ours, exact=True))
